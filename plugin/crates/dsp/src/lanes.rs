@@ -1,0 +1,93 @@
+//! Voices as lanes. A filter can't run across frames, since each depends on the last, so it runs
+//! across eight voices instead. This module turns samples from one layout to the other.
+
+use fearless_simd::{f32x8, prelude::*};
+
+use crate::{QUANTUM, Quantum};
+
+/// How many voices run side by side.
+pub const LANES: usize = 8;
+
+/// One value for each of [`LANES`] voices.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C, align(32))]
+pub struct Lanes(pub [f32; LANES]);
+
+impl Lanes {
+    /// The values as a vector.
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> f32x8<S> {
+        f32x8::load_array_ref(simd, &self.0)
+    }
+
+    /// Replaces the values.
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, values: f32x8<S>) {
+        values.store_array(&mut self.0);
+    }
+}
+
+/// A quantum of [`LANES`] voices, frame by frame.
+pub type LaneQuantum = [Lanes; QUANTUM];
+
+/// Puts each voice's quantum in its lane.
+#[inline(always)]
+pub fn interleave<S: Simd>(simd: S, voices: &[Quantum; LANES], out: &mut LaneQuantum) {
+    for (tile, frames) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+        let mut rows = [f32x8::splat(simd, 0.0); LANES];
+        for (row, voice) in rows.iter_mut().zip(voices) {
+            *row = f32x8::from_slice(simd, &voice[tile * LANES..][..LANES]);
+        }
+        for (frame, column) in frames.iter_mut().zip(transpose(rows)) {
+            frame.store(column);
+        }
+    }
+}
+
+/// Sums the voices of each frame.
+#[inline(always)]
+pub fn sum<S: Simd>(simd: S, voices: &LaneQuantum, out: &mut Quantum) {
+    let tiles = voices.as_chunks::<LANES>().0;
+    for (frames, sums) in tiles.iter().zip(out.as_chunks_mut::<LANES>().0) {
+        let mut rows = [f32x8::splat(simd, 0.0); LANES];
+        for (row, frame) in rows.iter_mut().zip(frames) {
+            *row = frame.load(simd);
+        }
+        let [a, b, c, d, e, f, g, h] = transpose(rows);
+        (((a + b) + (c + d)) + ((e + f) + (g + h))).store_array(sums);
+    }
+}
+
+/// Three perfect shuffles transpose an 8 × 8 tile.
+#[inline(always)]
+fn transpose<S: Simd>(rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
+    shuffle(shuffle(shuffle(rows)))
+}
+
+#[inline(always)]
+fn shuffle<S: Simd>([a, b, c, d, e, f, g, h]: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
+    let (ae, bf, cg, dh) = (a.interleave(e), b.interleave(f), c.interleave(g), d.interleave(h));
+    [ae.0, ae.1, bf.0, bf.1, cg.0, cg.1, dh.0, dh.1]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{SimdLevel, vectorize};
+
+    #[test]
+    fn voices_go_to_their_lanes_and_sum_by_frame() {
+        let voices = std::array::from_fn(|voice| {
+            Quantum(std::array::from_fn(|frame| (100 * voice + frame) as f32))
+        });
+        for level in SimdLevel::available() {
+            let (mut lanes, mut sums) = (LaneQuantum::default(), Quantum::SILENT);
+            vectorize!(level, simd => {
+                interleave(simd, &voices, &mut lanes);
+                sum(simd, &lanes, &mut sums);
+            });
+            assert_eq!(lanes[21].0[5], 521.0);
+            assert_eq!(sums.0, std::array::from_fn(|frame| (2800 + 8 * frame) as f32));
+        }
+    }
+}

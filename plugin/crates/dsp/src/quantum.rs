@@ -1,0 +1,162 @@
+//! The 32 frames of one channel that are rendered at a time: in memory, and in registers.
+
+use std::ops::{Add, AddAssign, Deref, DerefMut, Div, Mul, Sub};
+
+use fearless_simd::{f32x16, prelude::*};
+
+use crate::Real;
+
+/// How many frames are rendered at a time, whatever the host asks for.
+pub const QUANTUM: usize = 32;
+
+/// One channel's samples for one quantum.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C, align(64))]
+pub struct Quantum(pub [f32; QUANTUM]);
+
+impl Quantum {
+    /// All zeros.
+    pub const SILENT: Self = Self([0.0; QUANTUM]);
+
+    /// The samples as one vector.
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Frames<S> {
+        Frames::from_slice(simd, &self.0)
+    }
+
+    /// Replaces the samples.
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, frames: Frames<S>) {
+        frames.0.store_slice(&mut self.0[..16]);
+        frames.1.store_slice(&mut self.0[16..]);
+    }
+
+    /// Adds to the samples.
+    #[inline(always)]
+    pub fn mix<S: Simd>(&mut self, frames: Frames<S>) {
+        self.store(self.load(frames.0.simd) + frames);
+    }
+}
+
+impl Deref for Quantum {
+    type Target = [f32; QUANTUM];
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl DerefMut for Quantum {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
+/// A quantum as a vector, one frame a lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Frames<S: Simd>(f32x16<S>, f32x16<S>);
+
+impl<S: Simd> Frames<S> {
+    /// The same value on every frame.
+    #[inline(always)]
+    pub fn splat(simd: S, value: f32) -> Self {
+        Self(f32x16::splat(simd, value), f32x16::splat(simd, value))
+    }
+
+    /// The first [`QUANTUM`] values of a slice.
+    #[inline(always)]
+    pub fn from_slice(simd: S, values: &[f32]) -> Self {
+        let values = &values[..QUANTUM];
+        Self(f32x16::from_slice(simd, &values[..16]), f32x16::from_slice(simd, &values[16..]))
+    }
+
+    /// Each frame's own number, from 0.
+    #[inline(always)]
+    pub fn indices(simd: S) -> Self {
+        const INDICES: Quantum = {
+            let (mut indices, mut frame) = (Quantum::SILENT, 0);
+            while frame < QUANTUM {
+                indices.0[frame] = frame as f32;
+                frame += 1;
+            }
+            indices
+        };
+        INDICES.load(simd)
+    }
+
+    /// A line that leaves `from` and reaches `to` on the last frame.
+    #[inline(always)]
+    pub fn ramp(simd: S, from: f32, to: f32) -> Self {
+        (Self::indices(simd) + 1.0) * ((to - from) / QUANTUM as f32) + from
+    }
+
+    /// The largest magnitude, or NaN if any frame is NaN.
+    #[inline(always)]
+    pub fn peak(self) -> f32 {
+        // As integers, magnitudes keep their order and NaN lies above them all.
+        f32::from_bits(self.0.abs().to_bits().max(self.1.abs().to_bits()).reduce_max())
+    }
+}
+
+macro_rules! operators {
+    ($($operator:ident $method:ident),*) => {$(
+        impl<S: Simd> $operator for Frames<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(self.0.$method(other.0), self.1.$method(other.1))
+            }
+        }
+
+        impl<S: Simd> $operator<f32> for Frames<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: f32) -> Self {
+                Self(self.0.$method(other), self.1.$method(other))
+            }
+        }
+    )*};
+}
+
+operators!(Add add, Sub sub, Mul mul, Div div);
+
+impl<S: Simd> AddAssign for Frames<S> {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl<S: Simd> Real for Frames<S> {
+    #[inline(always)]
+    fn filled(self, value: f32) -> Self {
+        Self::splat(self.0.simd, value)
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        Self(self.0.magnitude(), self.1.magnitude())
+    }
+
+    #[inline(always)]
+    fn if_below(self, bound: Self, below: Self, otherwise: Self) -> Self {
+        Self(
+            self.0.if_below(bound.0, below.0, otherwise.0),
+            self.1.if_below(bound.1, below.1, otherwise.1),
+        )
+    }
+
+    #[inline(always)]
+    fn signed_like(self, sign: Self) -> Self {
+        Self(self.0.signed_like(sign.0), self.1.signed_like(sign.1))
+    }
+
+    #[inline(always)]
+    fn mantissa_as_exponent(self) -> Self {
+        Self(self.0.mantissa_as_exponent(), self.1.mantissa_as_exponent())
+    }
+}

@@ -1,0 +1,102 @@
+//! One trait over `f32` and its vectors, so that a formula is written once for both.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use fearless_simd::{f32x8, f32x16, prelude::*};
+
+/// A number, or a vector of numbers, on which each operation rounds in the same way.
+pub trait Real:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Add<f32, Output = Self>
+    + Sub<f32, Output = Self>
+    + Mul<f32, Output = Self>
+{
+    /// `value` in every lane.
+    fn filled(self, value: f32) -> Self;
+
+    /// The absolute value.
+    fn magnitude(self) -> Self;
+
+    /// `below` where `self < bound`, and `otherwise` elsewhere.
+    fn if_below(self, bound: Self, below: Self, otherwise: Self) -> Self;
+
+    /// `self` with the sign of `sign`.
+    fn signed_like(self, sign: Self) -> Self;
+
+    /// Moves the low bits of the mantissa into the exponent.
+    fn mantissa_as_exponent(self) -> Self;
+
+    /// Holds a value within bounds. NaN passes, the same at every level, unlike `min` and `max`.
+    #[inline(always)]
+    fn within(self, low: f32, high: f32) -> Self {
+        let (low, high) = (self.filled(low), self.filled(high));
+        let raised = self.if_below(low, low, self);
+        high.if_below(raised, high, raised)
+    }
+}
+
+const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+
+impl Real for f32 {
+    #[inline(always)]
+    fn filled(self, value: f32) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn if_below(self, bound: Self, below: Self, otherwise: Self) -> Self {
+        if self < bound { below } else { otherwise }
+    }
+
+    #[inline(always)]
+    fn signed_like(self, sign: Self) -> Self {
+        self.copysign(sign)
+    }
+
+    #[inline(always)]
+    fn mantissa_as_exponent(self) -> Self {
+        Self::from_bits(self.to_bits() << MANTISSA_BITS)
+    }
+}
+
+macro_rules! real_vectors {
+    ($($vector:ident),*) => {$(
+        impl<S: Simd> Real for $vector<S> {
+            #[inline(always)]
+            fn filled(self, value: f32) -> Self {
+                Self::splat(self.simd, value)
+            }
+
+            #[inline(always)]
+            fn magnitude(self) -> Self {
+                self.abs()
+            }
+
+            #[inline(always)]
+            fn if_below(self, bound: Self, below: Self, otherwise: Self) -> Self {
+                self.simd_lt(bound).select(below, otherwise)
+            }
+
+            #[inline(always)]
+            fn signed_like(self, sign: Self) -> Self {
+                self.copysign(sign)
+            }
+
+            #[inline(always)]
+            fn mantissa_as_exponent(self) -> Self {
+                Self::from_bits(self.to_bits() << MANTISSA_BITS)
+            }
+        }
+    )*};
+}
+
+real_vectors!(f32x8, f32x16);
