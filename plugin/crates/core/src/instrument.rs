@@ -1,0 +1,86 @@
+//! Processors that play notes in a layer of the rack.
+
+use crate::notes::EventRing;
+use crate::params::{Knobs, Param, Values};
+use crate::{Processor, Setup, Slot, Snapshot};
+
+/// A [`Processor`] that a layer can run. It renders two channels.
+pub trait Instrument: Processor<Arg = Ports> {
+    /// Its name in a patch, as in `a.processor = "synth"` and `a.synth.cutoff`.
+    const KEY: &'static str;
+    /// Its name in a host.
+    const NAME: &'static str;
+
+    /// Its controls, declared with [`knobs!`](crate::knobs).
+    type Knobs: Knobs;
+
+    /// The longest that it sounds after the last key and pedal come up.
+    fn tail_s(knobs: &Self::Knobs) -> f32;
+}
+
+/// How the rack and an instrument reach each other.
+#[derive(Clone)]
+pub struct Ports {
+    /// Notes and controllers. Only those of the next quantum are sent, so take them all.
+    pub events: EventRing,
+    /// The values of its controls.
+    pub settings: Snapshot<Settings>,
+    /// What it reports back. Publish zeros before going to sleep.
+    pub meters: Snapshot<Meters>,
+}
+
+/// What a patch says about one instrument.
+#[derive(Debug, PartialEq)]
+pub struct Settings {
+    /// One for each parameter of its knobs, in real units.
+    pub values: Vec<f32>,
+    /// The source of all its randomness, to be taken up again at each reset.
+    pub seed: u64,
+}
+
+impl Clone for Settings {
+    fn clone(&self) -> Self {
+        Self { values: self.values.clone(), seed: self.seed }
+    }
+
+    /// Unlike the derived one, this reuses the vector, as the audio thread needs.
+    fn clone_from(&mut self, source: &Self) {
+        self.values.clone_from(&source.values);
+        self.seed = source.seed;
+    }
+}
+
+/// What an instrument reports.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Meters {
+    /// How many voices sound.
+    pub voices: usize,
+}
+
+/// An [`Instrument`] as an entry in the list that the rack is handed.
+#[derive(Clone, Copy)]
+pub struct Kind {
+    /// See [`Instrument::KEY`].
+    pub key: &'static str,
+    /// See [`Instrument::NAME`].
+    pub name: &'static str,
+    /// Lists its parameters.
+    pub params: fn() -> Vec<Param>,
+    /// Gives its tail for the values of those parameters.
+    pub tail_s: fn(&[f32]) -> f32,
+    /// Makes a place for one, with a name for the log.
+    pub slot: fn(String, Setup, Ports) -> Slot,
+}
+
+impl Kind {
+    /// The entry for `I`.
+    pub const fn of<I: Instrument>() -> Self {
+        Self {
+            key: I::KEY,
+            name: I::NAME,
+            params: I::Knobs::params,
+            tail_s: |values| I::tail_s(&I::Knobs::read(&mut Values::new(values))),
+            slot: Slot::new::<I>,
+        }
+    }
+}

@@ -1,0 +1,299 @@
+//! Which voice plays which note, and when it ends.
+
+use super::{Channel, Channels, Message, NoteOn, Target, cc};
+
+/// Keys that mono mode remembers. Past this, it forgets the oldest.
+const MAX_HELD_KEYS: usize = 128;
+
+/// How notes share voices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Polyphony {
+    /// A voice for each note, up to this many.
+    Poly(usize),
+    /// One voice, struck anew by each note.
+    Mono,
+    /// One voice, struck only by a note that overlaps no other.
+    Legato,
+}
+
+/// What an [`Allocator`] tells an instrument to do with one voice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    /// Begin its note from silence.
+    Start,
+    /// Go on from where it is to its new note, with a new attack.
+    Restrike,
+    /// Go on from where it is to its new note, with no attack.
+    Slide,
+    /// Begin its release.
+    Release,
+    /// End within milliseconds, without a click.
+    Fade,
+}
+
+/// The note that a voice plays.
+#[derive(Clone, Copy, Debug)]
+pub struct Note {
+    /// How it was struck.
+    pub on: NoteOn,
+    /// Its key's own pressure, from 0 to 1.
+    pub pressure: f32,
+}
+
+impl Note {
+    /// The key that sounds, after transposition.
+    #[inline]
+    pub fn sounding_key(&self) -> f32 {
+        f32::from(self.on.key) + f32::from(self.on.transpose)
+    }
+}
+
+/// In the order in which voices are given up for a new note.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Life {
+    Free,
+    Fading,
+    Released,
+    Pedalled,
+    Held,
+}
+
+#[derive(Clone, Copy)]
+struct Voice {
+    note: Note,
+    life: Life,
+    /// When it was struck, released or faded, counted in such changes.
+    since: u64,
+    /// Whether the sostenuto pedal caught it.
+    caught: bool,
+}
+
+/// Turns messages into [`Command`]s for numbered voices, and keeps the state of the channels.
+pub struct Allocator {
+    voices: Box<[Voice]>,
+    /// No voice from here on is in use.
+    end: usize,
+    channels: Channels,
+    /// The keys that are physically down, oldest first.
+    held_keys: Vec<NoteOn>,
+    polyphony: Polyphony,
+    changes: u64,
+}
+
+impl Allocator {
+    /// An allocator for `voices` voices. A stolen note fades beside the one that replaces it, so
+    /// give it twice the polyphony.
+    pub fn new(voices: usize) -> Self {
+        let on = NoteOn { channel: 0, key: 0, transpose: 0, velocity: 0.0, id: None };
+        let free =
+            Voice { note: Note { on, pressure: 0.0 }, life: Life::Free, since: 0, caught: false };
+        Self {
+            voices: vec![free; voices].into(),
+            end: 0,
+            channels: Channels::default(),
+            held_keys: Vec::with_capacity(MAX_HELD_KEYS),
+            polyphony: Polyphony::Poly(voices / 2),
+            changes: 0,
+        }
+    }
+
+    /// Applies from the next note on.
+    pub fn set_polyphony(&mut self, polyphony: Polyphony) {
+        self.polyphony = polyphony;
+    }
+
+    /// One past the highest voice in use. Notes take the lowest free voice, to keep lanes full.
+    #[inline]
+    pub fn end(&self) -> usize {
+        self.end
+    }
+
+    /// The note and the channel of a voice that is in use.
+    #[inline]
+    pub fn playing(&self, voice: usize) -> Option<(&Note, &Channel)> {
+        let Voice { note, life, .. } = &self.voices[voice];
+        (*life != Life::Free).then(|| (note, &self.channels[note.on.channel]))
+    }
+
+    /// Frees a voice that has fallen silent.
+    pub fn finish(&mut self, voice: usize) {
+        self.voices[voice].life = Life::Free;
+        let last = self.voices[..self.end].iter().rposition(|voice| voice.life != Life::Free);
+        self.end = last.map_or(0, |last| last + 1);
+    }
+
+    /// Acts on a message. `command` is called for each voice that it affects. A
+    /// [`Message::Reset`] frees all voices with no command.
+    pub fn handle(&mut self, message: &Message, mut command: impl FnMut(usize, Command, &Note)) {
+        let command: Commands<'_> = &mut command;
+        match *message {
+            Message::NoteOn(on) => self.press(on, command),
+            Message::NoteOff(target) => self.lift(target, command),
+            Message::Choke(target) => self.choke(target, command),
+            Message::NotePressure(target, pressure) => {
+                for voice in self.in_use().filter(|voice| target.matches(&voice.note.on)) {
+                    voice.note.pressure = pressure;
+                }
+            }
+            Message::Control { channel, number, .. } => {
+                let was_down = self.channels[channel].is_down(cc::SOSTENUTO);
+                self.channels.apply(message);
+                self.control(channel, number, was_down, command);
+            }
+            Message::Bend { .. } | Message::Pressure { .. } => self.channels.apply(message),
+            Message::ReleaseAll => {
+                self.channels.apply(message);
+                self.lift(Target::default(), command);
+            }
+            Message::Reset => {
+                self.channels.apply(message);
+                self.in_use().for_each(|voice| voice.life = Life::Free);
+                self.held_keys.clear();
+                self.end = 0;
+            }
+        }
+    }
+
+    fn control(&mut self, channel: u8, number: u8, was_catching: bool, command: Commands<'_>) {
+        if !was_catching && self.channels[channel].is_down(cc::SOSTENUTO) {
+            for voice in self.in_use().filter(|voice| voice.note.on.channel == channel) {
+                voice.caught = voice.life == Life::Held;
+            }
+        }
+        match number {
+            cc::SUSTAIN | cc::SOSTENUTO | cc::RESET_CONTROLLERS => self.damp(command),
+            cc::ALL_SOUND_OFF => self.choke(Target::channel(channel), command),
+            // The mode messages that follow it end notes too.
+            cc::ALL_NOTES_OFF.. => self.lift(Target::channel(channel), command),
+            _ => {}
+        }
+    }
+
+    fn press(&mut self, on: NoteOn, command: Commands<'_>) {
+        // A key struck again ends its last note, unless the host has told the two apart.
+        let same_key = Target::key(on.channel, on.key);
+        let same_note = Target { id: on.id, ..same_key };
+        self.held_keys.retain(|held| !same_note.matches(held));
+        if self.held_keys.len() == MAX_HELD_KEYS {
+            self.held_keys.remove(0);
+        }
+        self.held_keys.push(on);
+
+        let lead = self.lead();
+        let mut caught = false;
+        for index in 0..self.end {
+            let voice = self.voices[index];
+            let again = match voice.life {
+                Life::Held => same_note.matches(&voice.note.on),
+                Life::Pedalled => same_key.matches(&voice.note.on),
+                _ => continue,
+            };
+            // The sostenuto pedal holds a key's damper, not one stroke of it.
+            caught |= again && voice.caught;
+            // Mono mode also lets go of a chord that is left from before it was chosen.
+            if lead.map_or(again, |lead| lead != index) {
+                self.tell(index, Life::Released, Command::Release, command);
+            }
+        }
+
+        let (index, how) = match lead {
+            Some(lead) if self.voices[lead].life == Life::Held => (lead, self.overlap()),
+            Some(lead) => (lead, Command::Restrike),
+            None => (self.make_room(command), Command::Start),
+        };
+        self.play(index, on, how, command);
+        self.voices[index].caught = caught;
+    }
+
+    fn lift(&mut self, target: Target, command: Commands<'_>) {
+        self.held_keys.retain(|held| !target.matches(held));
+        let lead = self.lead();
+        for index in 0..self.end {
+            let voice = &mut self.voices[index];
+            if voice.life == Life::Held && target.matches(&voice.note.on) {
+                match self.held_keys.last() {
+                    Some(&on) if lead == Some(index) => {
+                        self.play(index, on, self.overlap(), command)
+                    }
+                    _ => voice.life = Life::Pedalled,
+                }
+            }
+        }
+        self.damp(command);
+    }
+
+    /// Releases the notes that neither a key nor a pedal holds.
+    fn damp(&mut self, command: Commands<'_>) {
+        for index in 0..self.end {
+            let voice = &mut self.voices[index];
+            let channel = &self.channels[voice.note.on.channel];
+            voice.caught &= channel.is_down(cc::SOSTENUTO);
+            if voice.life == Life::Pedalled && !voice.caught && !channel.is_down(cc::SUSTAIN) {
+                self.tell(index, Life::Released, Command::Release, command);
+            }
+        }
+    }
+
+    fn choke(&mut self, target: Target, command: Commands<'_>) {
+        self.held_keys.retain(|held| !target.matches(held));
+        for index in 0..self.end {
+            let voice = &self.voices[index];
+            if voice.life > Life::Fading && target.matches(&voice.note.on) {
+                self.tell(index, Life::Fading, Command::Fade, command);
+            }
+        }
+    }
+
+    /// Fades notes until one more fits the polyphony, and finds a voice for it.
+    fn make_room(&mut self, command: Commands<'_>) -> usize {
+        let limit = if let Polyphony::Poly(limit) = self.polyphony { limit.max(1) } else { 1 };
+        let sounding = self.in_use().filter(|voice| voice.life > Life::Fading).count();
+        for _ in limit..=sounding {
+            let victim = self.least_needed(Life::Released);
+            self.tell(victim, Life::Fading, Command::Fade, command);
+        }
+        let free = self.voices.iter().position(|voice| voice.life == Life::Free);
+        // With none free, the voice that has faded longest is cut.
+        let index = free.unwrap_or_else(|| self.least_needed(Life::Fading));
+        self.end = self.end.max(index + 1);
+        index
+    }
+
+    fn least_needed(&self, at_least: Life) -> usize {
+        let candidates = (0..self.end).filter(|&index| self.voices[index].life >= at_least);
+        let rank = |&index: &usize| (self.voices[index].life, self.voices[index].since);
+        candidates.min_by_key(rank).unwrap_or(0)
+    }
+
+    /// In the mono modes, the voice that the next note takes over.
+    fn lead(&self) -> Option<usize> {
+        if matches!(self.polyphony, Polyphony::Poly(_)) {
+            return None;
+        }
+        let sounding = (0..self.end).filter(|&index| self.voices[index].life > Life::Fading);
+        sounding.max_by_key(|&index| (self.voices[index].life, self.voices[index].since))
+    }
+
+    fn overlap(&self) -> Command {
+        if self.polyphony == Polyphony::Legato { Command::Slide } else { Command::Restrike }
+    }
+
+    fn play(&mut self, index: usize, on: NoteOn, how: Command, command: Commands<'_>) {
+        self.voices[index].note = Note { on, pressure: 0.0 };
+        self.voices[index].caught = false;
+        self.tell(index, Life::Held, how, command);
+    }
+
+    fn tell(&mut self, index: usize, life: Life, what: Command, command: Commands<'_>) {
+        self.changes += 1;
+        let voice = &mut self.voices[index];
+        (voice.life, voice.since) = (life, self.changes);
+        command(index, what, &voice.note);
+    }
+
+    fn in_use(&mut self) -> impl Iterator<Item = &mut Voice> {
+        self.voices[..self.end].iter_mut().filter(|voice| voice.life != Life::Free)
+    }
+}
+
+type Commands<'a> = &'a mut dyn FnMut(usize, Command, &Note);

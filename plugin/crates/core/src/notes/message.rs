@@ -1,0 +1,198 @@
+//! What a player, a host or a file can say to an instrument.
+
+/// MIDI's channels, numbered from 0 here.
+pub const CHANNELS: usize = 16;
+
+/// The numbers of the MIDI controllers that have a fixed meaning here.
+#[expect(missing_docs, reason = "these are MIDI's own names")]
+pub mod cc {
+    pub const MOD_WHEEL: u8 = 1;
+    pub const DATA_ENTRY: u8 = 6;
+    pub const VOLUME: u8 = 7;
+    pub const PAN: u8 = 10;
+    pub const EXPRESSION: u8 = 11;
+    pub const DATA_ENTRY_FINE: u8 = 38;
+    pub const SUSTAIN: u8 = 64;
+    pub const SOSTENUTO: u8 = 66;
+    pub const DATA_INCREMENT: u8 = 96;
+    pub const DATA_DECREMENT: u8 = 97;
+    pub const NRPN_LOW: u8 = 98;
+    pub const NRPN_HIGH: u8 = 99;
+    pub const RPN_LOW: u8 = 100;
+    pub const RPN_HIGH: u8 = 101;
+    pub const ALL_SOUND_OFF: u8 = 120;
+    pub const RESET_CONTROLLERS: u8 = 121;
+    pub const ALL_NOTES_OFF: u8 = 123;
+}
+
+/// A message, stamped with its frame on the engine's clock. A frame that has passed means at once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Event {
+    /// When it takes effect.
+    pub frame: u64,
+    /// What it says.
+    pub message: Message,
+}
+
+impl Event {
+    /// Its frame's place in the quantum that begins at `start_frame`.
+    #[inline]
+    pub fn offset_from(&self, start_frame: u64) -> usize {
+        self.frame.saturating_sub(start_frame).min(consort_dsp::QUANTUM as u64 - 1) as usize
+    }
+}
+
+/// One thing said to an instrument.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Message {
+    /// A key goes down.
+    NoteOn(NoteOn),
+    /// Keys come up.
+    NoteOff(Target),
+    /// Notes end within milliseconds, whatever the pedals say.
+    Choke(Target),
+    /// Pressure on single keys, from 0 to 1.
+    NotePressure(Target, f32),
+    /// A MIDI controller moves.
+    Control {
+        /// From 0 to 15.
+        channel: u8,
+        /// See [`cc`].
+        number: u8,
+        /// From 0 to 127.
+        value: u8,
+    },
+    /// The pitch wheel moves.
+    Bend {
+        /// From 0 to 15.
+        channel: u8,
+        /// From −8192 to 8191.
+        value: i16,
+    },
+    /// Pressure on the whole channel.
+    Pressure {
+        /// From 0 to 15.
+        channel: u8,
+        /// From 0 to 127.
+        value: u8,
+    },
+    /// Every key, pedal and wheel is let go. It stands in for what a flood has lost.
+    ReleaseAll,
+    /// Voices, tails, controllers and randomness go back to the start, at once. Bend ranges stay.
+    Reset,
+}
+
+/// A key going down.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NoteOn {
+    /// From 0 to 15.
+    pub channel: u8,
+    /// The key that was played, by which later messages find the note.
+    pub key: u8,
+    /// Semitones from that key to the one that sounds.
+    pub transpose: i8,
+    /// From 0 to 1.
+    pub velocity: f32,
+    /// The host's name for the note, which lets notes on one key overlap.
+    pub id: Option<u32>,
+}
+
+/// The notes that a message is for. `None` matches any.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Target {
+    /// From 0 to 15.
+    pub channel: Option<u8>,
+    /// The key that was played.
+    pub key: Option<u8>,
+    /// The host's name for the note.
+    pub id: Option<u32>,
+}
+
+impl Target {
+    /// Every note on a channel.
+    pub fn channel(channel: u8) -> Self {
+        Self { channel: Some(channel), ..Self::default() }
+    }
+
+    /// Every note on one key of a channel.
+    pub fn key(channel: u8, key: u8) -> Self {
+        Self { channel: Some(channel), key: Some(key), id: None }
+    }
+
+    /// Whether it means this note.
+    pub fn matches(&self, note: &NoteOn) -> bool {
+        let same_id = match (self.id, note.id) {
+            (Some(wanted), Some(id)) => wanted == id,
+            // Some hosts name a note only as it ends. The key then has to find it.
+            (Some(_), None) => self.key.is_some(),
+            (None, _) => true,
+        };
+        same_id
+            && self.channel.is_none_or(|channel| channel == note.channel)
+            && self.key.is_none_or(|key| key == note.key)
+    }
+}
+
+impl Message {
+    /// A key going down, with a velocity from 0 to 1.
+    pub fn note_on(channel: u8, key: u8, velocity: f32) -> Self {
+        Self::NoteOn(NoteOn { channel, key, transpose: 0, velocity, id: None })
+    }
+
+    /// A key coming up.
+    pub fn note_off(channel: u8, key: u8) -> Self {
+        Self::NoteOff(Target::key(channel, key))
+    }
+
+    /// Reads one MIDI 1.0 message. Those that no instrument uses give `None`.
+    pub fn from_midi(bytes: &[u8]) -> Option<Self> {
+        let (status, data) = bytes.split_first()?;
+        let channel = status & 0x0F;
+        Some(match (status >> 4, data) {
+            (0x8, &[key, _, ..]) | (0x9, &[key, 0, ..]) => Self::note_off(channel, key),
+            (0x9, &[key, velocity, ..]) => Self::note_on(channel, key, f32::from(velocity) / 127.0),
+            (0xA, &[key, value, ..]) => {
+                Self::NotePressure(Target::key(channel, key), f32::from(value) / 127.0)
+            }
+            (0xB, &[number, value, ..]) => Self::Control { channel, number, value },
+            (0xD, &[value, ..]) => Self::Pressure { channel, value },
+            (0xE, &[low, high, ..]) => {
+                Self::Bend { channel, value: (i16::from(high) << 7 | i16::from(low)) - 8192 }
+            }
+            _ => return None,
+        })
+    }
+
+    /// The message with its values in range, or `None` if it names no channel, key or controller.
+    /// Hosts differ in the last bit of a velocity that they make from MIDI's, so those are snapped
+    /// to a grid that holds MIDI's own.
+    pub fn sanitized(mut self) -> Option<Self> {
+        const STEPS: f32 = 127.0 * 128.0;
+        // The cast turns NaN into zero.
+        let snap = |share: f32| f32::from((share.clamp(0.0, 1.0) * STEPS + 0.5) as u16) / STEPS;
+        let (channel, number) = match &mut self {
+            Self::NoteOn(note) => {
+                note.velocity = snap(note.velocity);
+                (note.channel, note.key)
+            }
+            Self::NotePressure(_, pressure) => {
+                *pressure = snap(*pressure);
+                (0, 0)
+            }
+            Self::Control { channel, number, value } => {
+                *value = (*value).min(127);
+                (*channel, *number)
+            }
+            Self::Pressure { channel, value } => {
+                *value = (*value).min(127);
+                (*channel, 0)
+            }
+            Self::Bend { channel, value } => {
+                *value = (*value).clamp(-8192, 8191);
+                (*channel, 0)
+            }
+            Self::NoteOff(_) | Self::Choke(_) | Self::ReleaseAll | Self::Reset => (0, 0),
+        };
+        (usize::from(channel) < CHANNELS && number < 128).then_some(self)
+    }
+}
