@@ -1,6 +1,8 @@
 //! Hiding a switch, such as a change of wave, in a short dip of the level.
 
-use crate::{QUANTUM, math};
+use fearless_simd::Simd;
+
+use crate::{Frames, QUANTUM, math};
 
 const HALF_DIP_S: f32 = 0.006;
 
@@ -9,15 +11,15 @@ const HALF_DIP_S: f32 = 0.006;
 #[derive(Clone, Copy, Debug)]
 pub struct Dip<T> {
     setting: T,
-    /// 1 at full level, 0 in the silence.
-    height: f32,
+    /// At the start and the end of this quantum: 1 at full level, 0 in the silence.
+    heights: [f32; 2],
     step: f32,
 }
 
 impl<T: Copy + PartialEq> Dip<T> {
     /// At full level with `setting`.
     pub fn new(setting: T, sample_rate: f32) -> Self {
-        Self { setting, height: 1.0, step: QUANTUM as f32 / (HALF_DIP_S * sample_rate) }
+        Self { setting, heights: [1.0; 2], step: QUANTUM as f32 / (HALF_DIP_S * sample_rate) }
     }
 
     /// The setting to render with.
@@ -26,28 +28,29 @@ impl<T: Copy + PartialEq> Dip<T> {
         self.setting
     }
 
-    /// The gain at the end of the last quantum.
+    /// The gain on each frame of this quantum.
     #[inline(always)]
-    pub fn gain(&self) -> f32 {
-        math::ease(self.height)
+    pub fn gains<S: Simd>(&self, simd: S) -> Frames<S> {
+        math::ease(Frames::ramp(simd, self.heights[0], self.heights[1]))
     }
 
     /// Switches at once, for when nothing sounds. Returns whether the setting changed.
     #[inline(always)]
     pub fn jump(&mut self, wanted: T) -> bool {
-        self.height = 1.0;
+        self.heights = [1.0; 2];
         std::mem::replace(&mut self.setting, wanted) != wanted
     }
 
     /// Moves on by one quantum. Returns whether the setting changed before this quantum.
     #[inline(always)]
     pub fn follow(&mut self, wanted: T) -> bool {
-        let switches = wanted != self.setting && self.height == 0.0;
+        let height = self.heights[1];
+        let switches = wanted != self.setting && height == 0.0;
         if switches {
             self.setting = wanted;
         }
         let step = if wanted == self.setting { self.step } else { -self.step };
-        self.height = (self.height + step).clamp(0.0, 1.0);
+        self.heights = [height, (height + step).clamp(0.0, 1.0)];
         switches
     }
 }

@@ -1,0 +1,158 @@
+//! Standard MIDI files of types 0, 1 and 2, bare or in an RMID wrapper.
+//!
+//! A file plays whole or not at all: damage is an [`Error`] that says where it lies, and whatever
+//! is harmlessly passed over is in [`Song::remarks`].
+
+mod error;
+mod timing;
+mod track;
+
+pub use self::error::{Damage, Error};
+use self::timing::{Division, Timeline};
+use self::track::{Content, Track};
+
+/// The largest file that is read. Real songs stay under a megabyte.
+pub const MAX_BYTES: usize = 64 << 20;
+
+/// A song, with its tracks merged and its tempo map applied.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Song {
+    /// The channel messages, in order.
+    pub events: Vec<TimedMessage>,
+    /// When the last track ends.
+    pub length_s: f64,
+    /// The file's type: 0, 1 or 2.
+    pub format: u16,
+    /// How many tracks it has.
+    pub tracks: usize,
+    /// How many system-exclusive messages it has. They aren't among the events.
+    pub system_exclusive: usize,
+    /// What was odd about the file, but lost no music.
+    pub remarks: Vec<String>,
+}
+
+/// One channel message of a [`Song`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TimedMessage {
+    /// From the start of the song.
+    pub seconds: f64,
+    /// Status and data. The last byte of a two-byte message is zero.
+    pub bytes: [u8; 3],
+}
+
+impl TimedMessage {
+    /// The frame nearest to its time.
+    pub fn frame(&self, sample_rate: u32) -> u64 {
+        (self.seconds * f64::from(sample_rate)).round() as u64
+    }
+
+    /// Whether it puts a key down.
+    pub fn is_note_on(&self) -> bool {
+        self.bytes[0] >> 4 == 0x9 && self.bytes[2] > 0
+    }
+}
+
+/// Whether `bytes` begin as a MIDI file does.
+pub fn is_midi(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"MThd") || is_rmid(bytes)
+}
+
+fn is_rmid(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"RMID")
+}
+
+impl Song {
+    /// Reads a whole file.
+    pub fn parse(file: &[u8]) -> Result<Self, Error> {
+        if file.is_empty() {
+            return Err(Error::Empty);
+        } else if file.len() > MAX_BYTES {
+            return Err(Error::TooLarge);
+        }
+        let (start, bytes) = if is_rmid(file) { unwrap_rmid(file)? } else { (0, file) };
+        if !bytes.starts_with(b"MThd") {
+            return Err(Error::NotMidi);
+        }
+        let (header, mut rest) =
+            split_chunk(bytes, u32::from_be_bytes).ok_or(Error::ShortHeader)?;
+        let &[format, declared, division, ..] = header.as_chunks().0 else {
+            return Err(Error::ShortHeader);
+        };
+        let (format, declared) = (u16::from_be_bytes(format), u16::from_be_bytes(declared).into());
+        if format > 2 {
+            return Err(Error::UnknownType(format));
+        }
+        let division = Division::parse(division)?;
+
+        let mut song = Self { format, ..Self::default() };
+        let mut tracks = Vec::new();
+        while !rest.is_empty() {
+            let (number, at) = (tracks.len() + 1, start + bytes.len() - rest.len());
+            match (rest.starts_with(b"MTrk"), split_chunk(rest, u32::from_be_bytes)) {
+                (true, Some((body, after))) => {
+                    tracks.push(Track::parse(body, number, at + 8)?);
+                    rest = after;
+                }
+                (true, None) => return Err(Error::CutShort { track: number }),
+                (false, Some((_, after))) if rest[..4].iter().all(u8::is_ascii_graphic) => {
+                    rest = after
+                }
+                (false, _) if rest.windows(4).any(|id| id == b"MTrk") => {
+                    return Err(Error::NoChunk { at });
+                }
+                (false, _) => {
+                    song.remarks.push(format!("{} stray bytes at the end are ignored", rest.len()));
+                    break;
+                }
+            }
+        }
+        if tracks.len() < declared {
+            return Err(Error::MissingTracks { declared, found: tracks.len() });
+        } else if tracks.len() > declared {
+            song.remarks
+                .push(format!("it declares {declared} tracks, and all {} play", tracks.len()));
+        }
+
+        // The tracks of type 2 are pieces that play one after another, each at its own tempo.
+        let together = if format == 2 { 1 } else { tracks.len().max(1) };
+        for piece in tracks.chunks(together) {
+            song.append(piece, division);
+        }
+        song.tracks = tracks.len();
+        Ok(song)
+    }
+
+    fn append(&mut self, tracks: &[Track], division: Division) {
+        let mut merged: Vec<_> = tracks.iter().flat_map(|track| &track.events).collect();
+        merged.sort_by_key(|(tick, _)| *tick);
+        let mut timeline = Timeline::new(division, self.length_s);
+        for &(tick, content) in merged {
+            match content {
+                Content::Channel(bytes) => {
+                    self.events.push(TimedMessage { seconds: timeline.seconds_at(tick), bytes });
+                }
+                Content::Tempo { micros_a_beat } => timeline.set_tempo(tick, micros_a_beat),
+                Content::SystemExclusive => self.system_exclusive += 1,
+            }
+        }
+        self.length_s = timeline.seconds_at(tracks.iter().map(|t| t.end_tick).max().unwrap_or(0));
+    }
+}
+
+/// Splits a chunk's body from what follows it.
+fn split_chunk(bytes: &[u8], length: fn([u8; 4]) -> u32) -> Option<(&[u8], &[u8])> {
+    let (size, rest) = bytes.get(4..)?.split_first_chunk()?;
+    rest.split_at_checked(length(*size) as usize)
+}
+
+/// Finds the MIDI file inside an RMID one: where it starts, and its bytes.
+fn unwrap_rmid(file: &[u8]) -> Result<(usize, &[u8]), Error> {
+    let mut rest = &file[12..];
+    loop {
+        let (body, after) = split_chunk(rest, u32::from_le_bytes).ok_or(Error::NoRmidData)?;
+        if rest.starts_with(b"data") {
+            return Ok((file.len() - rest.len() + 8, body));
+        }
+        rest = after.get(body.len() % 2..).unwrap_or_default();
+    }
+}
