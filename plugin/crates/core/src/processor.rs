@@ -85,6 +85,9 @@ pub enum Failure {
     /// It used more CPU time on one host block than this limit.
     #[error("it took more than the limit of {} ms for one block", .0.as_millis())]
     Overran(Duration),
+    /// An offline render waited this long for it.
+    #[error("it wasn't ready after {} s", .0.as_secs())]
+    Stalled(Duration),
 }
 
 impl From<EndTaken> for Failure {

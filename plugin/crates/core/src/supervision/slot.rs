@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use consort_dsp::Quantum;
 use crossbeam_utils::atomic::AtomicCell;
@@ -140,6 +141,13 @@ impl Slot {
         self.tend();
     }
 
+    /// Stops waiting for a processor that is slow to start, and records that as its failure.
+    /// Not for a live audio thread.
+    pub fn abandon(&self, waited: Duration) {
+        self.fail(Failure::Stalled(waited), false);
+        self.0.pardoned.store(false, Ordering::Release);
+    }
+
     /// Does this slot's chores, and returns whether it still holds a processor or wants one.
     /// Not for the audio thread.
     pub fn tend(&self) -> bool {
@@ -166,6 +174,8 @@ impl Slot {
         }
         if self.is_wanted() && !keeper.occupied && self.0.presence.load() == Presence::Vacant {
             match contain(&mut keeper.build) {
+                // It was abandoned while it was being built.
+                Ok(_) if self.0.presence.load() == Presence::Failed => {}
                 Ok(process) => {
                     keeper.occupied = true;
                     self.seat(process);

@@ -1,0 +1,112 @@
+//! Rendering a song offline, through the rack or through a plugin that holds one.
+
+use std::error::Error;
+
+use consort_core::notes::Message;
+
+use crate::{Rack, Score};
+
+/// The longest tail that follows a song.
+pub const MAX_TAIL_S: u64 = 30;
+
+type Failed = Box<dyn Error + Send + Sync>;
+
+/// Something that turns MIDI into stereo sound.
+pub trait Performer {
+    /// By how many frames its output lags.
+    fn latency(&self) -> usize;
+
+    /// Renders one block. Each message comes with its offset in the block.
+    fn perform(
+        &mut self,
+        out: [&mut [f32]; 2],
+        midi: &mut dyn Iterator<Item = (usize, [u8; 3])>,
+    ) -> Result<(), Failed>;
+}
+
+impl Performer for Rack {
+    fn latency(&self) -> usize {
+        Self::LATENCY
+    }
+
+    fn perform(
+        &mut self,
+        out: [&mut [f32]; 2],
+        midi: &mut dyn Iterator<Item = (usize, [u8; 3])>,
+    ) -> Result<(), Failed> {
+        self.process(out, midi.filter_map(|(at, bytes)| Some((at, Message::from_midi(&bytes)?))));
+        match self.layers().first_failure() {
+            Some((name, failure)) => Err(format!("{name} failed: {failure}").into()),
+            None => Ok(()),
+        }
+    }
+}
+
+/// An offline render. Neither its samples nor its length depend on the block size.
+#[derive(Clone, Debug)]
+pub struct Bounce {
+    /// What is played.
+    pub score: Score,
+    /// The rate of the score and of the performer.
+    pub sample_rate: u32,
+    /// How many frames the performer is asked for at a time.
+    pub block_frames: usize,
+    /// The exact length. Without one, the render ends with the song or with its last sample that
+    /// isn't zero, whichever is later, and at most [`MAX_TAIL_S`] after the song.
+    pub frames: Option<u64>,
+}
+
+impl Bounce {
+    /// The least and the most frames that it can come to.
+    pub fn length_bounds(&self) -> (u64, u64) {
+        let end = self.score.end_frame();
+        let longest = end.saturating_add(MAX_TAIL_S * u64::from(self.sample_rate));
+        self.frames.map_or((end, longest), |frames| (frames, frames))
+    }
+
+    /// Renders it with the latency removed, and hands `write` the left and right channels in pieces.
+    pub fn run(
+        mut self,
+        performer: &mut dyn Performer,
+        mut write: impl FnMut([&[f32]; 2]) -> Result<(), Failed>,
+    ) -> Result<(), Failed> {
+        const ZEROS: &[f32] = &[0.0; 4096];
+        let (shortest, longest) = self.length_bounds();
+        let latency = performer.latency() as u64;
+        let (mut left, mut right) = (vec![0.0; self.block_frames], vec![0.0; self.block_frames]);
+        let mut written = 0;
+        while self.score.frame() < longest + latency {
+            let start = self.score.frame();
+            let frames = (longest + latency - start).min(self.block_frames as u64) as usize;
+            let (left, right) = (&mut left[..frames], &mut right[..frames]);
+            performer.perform([left, right], &mut self.score.next_block(frames))?;
+
+            // Silence after the song is held back until sound follows it, as an echo may.
+            let within = |frame: u64| frame.saturating_sub(start).min(frames as u64) as usize;
+            let (from, certain) = (within(latency), within(shortest + latency));
+            let last_sound = (certain..frames).rfind(|&at| left[at] != 0.0 || right[at] != 0.0);
+            let to = last_sound.map_or(certain, |at| at + 1);
+            if from < to {
+                let first = start + from as u64 - latency;
+                while written < first {
+                    let gap = &ZEROS[..(first - written).min(ZEROS.len() as u64) as usize];
+                    write([gap, gap])?;
+                    written += gap.len() as u64;
+                }
+                write([&left[from..to], &right[from..to]])?;
+                written += (to - from) as u64;
+            }
+        }
+        Ok(())
+    }
+
+    /// Renders it into memory.
+    pub fn collect(self, performer: &mut dyn Performer) -> Result<[Vec<f32>; 2], Failed> {
+        let mut channels = [Vec::new(), Vec::new()];
+        self.run(performer, |pieces| {
+            channels.iter_mut().zip(pieces).for_each(|(channel, piece)| channel.extend(piece));
+            Ok(())
+        })?;
+        Ok(channels)
+    }
+}

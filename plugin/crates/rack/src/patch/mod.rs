@@ -1,0 +1,120 @@
+//! A patch: all that makes one sound, and its TOML text.
+
+mod read;
+mod remark;
+mod write;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use consort_core::instrument::Settings;
+use consort_core::params::Param;
+
+pub use self::read::{Loaded, PatchError};
+pub use self::remark::Remark;
+use crate::Catalog;
+
+/// The version of the patch format that is written.
+pub const FORMAT: i64 = 1;
+
+/// A value for each parameter of a [`Catalog`], and what describes the sound. Its `Display` is the
+/// text of a preset file.
+#[derive(Clone)]
+pub struct Patch {
+    /// What the sound is called.
+    pub name: String,
+    /// Where a preset browser files it.
+    pub category: String,
+    /// One line about it.
+    pub description: String,
+    catalog: Arc<Catalog>,
+    settings: Settings,
+    format: i64,
+    /// What this version can't use. It is written back as it came.
+    foreign: BTreeMap<String, toml::Value>,
+}
+
+impl Patch {
+    /// The empty patch: every parameter at its default.
+    pub fn new(catalog: Arc<Catalog>) -> Self {
+        let values = catalog.params().iter().map(|param| param.default).collect();
+        Self {
+            name: String::new(),
+            category: String::new(),
+            description: String::new(),
+            catalog,
+            settings: Settings { values, seed: 0 },
+            format: FORMAT,
+            foreign: BTreeMap::new(),
+        }
+    }
+
+    /// The catalog whose parameters it holds.
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    /// The values by index, in real units.
+    pub fn values(&self) -> &[f32] {
+        &self.settings.values
+    }
+
+    /// The value of the parameter with this key.
+    pub fn get(&self, key: &str) -> Option<f32> {
+        Some(self.values()[self.catalog.index_of(key)?])
+    }
+
+    /// The source of all the sound's randomness.
+    pub fn seed(&self) -> u32 {
+        self.settings.seed as u32
+    }
+
+    /// Changes the seed.
+    pub fn set_seed(&mut self, seed: u32) {
+        self.settings.seed = seed.into();
+    }
+
+    /// Sets a parameter by its index, to the nearest value that it can take.
+    pub fn set_value(&mut self, index: usize, value: f64) {
+        let param = &self.catalog.params()[index];
+        let value = param.snap(value);
+        if std::mem::replace(&mut self.settings.values[index], value) != value {
+            self.foreign.remove(&param.key);
+        }
+    }
+
+    /// Sets a parameter from typed text, such as `-6`, `1.2 kHz` or `saw`. A value out of range is
+    /// clamped, and the `Ok` remark says so.
+    pub fn set(&mut self, key: &str, text: &str) -> Result<Option<Remark>, Remark> {
+        let index = self.catalog.index_of(key).ok_or_else(|| Remark::UnknownKey {
+            key: key.to_owned(),
+            nearest: self.catalog.nearest_key(key).to_owned(),
+        })?;
+        let catalog = Arc::clone(&self.catalog);
+        let param: &Param = &catalog.params()[index];
+        let (key, given) = (key.to_owned(), text.trim().to_owned());
+        let Some(value) = param.parse(text) else {
+            return Err(Remark::Unusable { key, given, takes: param.describe_range() });
+        };
+        self.set_value(index, value);
+        let (min, max) = param.bounds();
+        let used = param.format(self.values()[index]);
+        Ok((!(min..=max).contains(&(value as f32))).then_some(Remark::Clamped { key, given, used }))
+    }
+
+    /// Takes the effects and the output stage out of the way.
+    pub fn make_dry(&mut self) {
+        self.set("master.output.mode", "off").expect("every catalog has the output stage");
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+}
+
+impl fmt::Debug for Patch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,17 @@
+//! What was wrong with one key of a patch.
+
+/// Something in a patch that couldn't be taken as it stood.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "each message says what its variant means")]
+pub enum Remark {
+    #[error("there is no parameter `{}`; the nearest is `{nearest}`", key.escape_debug())]
+    UnknownKey { key: String, nearest: String },
+    #[error("`{key}` can't be `{}`; it takes {takes}", given.escape_debug())]
+    Unusable { key: String, given: String, takes: String },
+    #[error("{given} is out of range for `{key}`, which is set to {used}")]
+    Clamped { key: String, given: String, used: String },
+    #[error("the patch has format {0}, from a newer Consort; what this one doesn't know is kept")]
+    NewerFormat(i64),
+    #[error("{0} more keys are unknown")]
+    MoreUnknownKeys(usize),
+}

@@ -1,0 +1,113 @@
+//! Finding presets: the factory's, which are built in, and the user's, which are files.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use include_dir::{Dir, include_dir};
+
+use crate::catalog::nearest;
+use crate::{Catalog, Loaded, Patch, PatchError};
+
+/// The sound that Consort starts with.
+pub const DEFAULT_PRESET: &str = "First Light";
+
+static FACTORY: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../presets");
+
+/// Why a preset couldn't be loaded.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "each message says what its variant means")]
+pub enum PresetError {
+    #[error("there is no preset or file `{name}`; the nearest preset is `{nearest}`")]
+    Unknown { name: String, nearest: String },
+    #[error("can't read {}: {error}", path.display())]
+    Unreadable { path: PathBuf, error: io::Error },
+    #[error("{} is not a patch: {error}", path.display())]
+    Invalid { path: PathBuf, error: PatchError },
+}
+
+/// The presets that can be chosen by name. A preset's name is that of its file, less `.toml`.
+pub struct Presets {
+    catalog: Arc<Catalog>,
+    /// Sorted. Those of the user's come first, so that they win over the factory's.
+    paths: Vec<Source>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    User(PathBuf),
+    Factory(&'static Path),
+}
+
+impl Source {
+    fn name(&self) -> &str {
+        let path = match self {
+            Self::User(path) => path,
+            Self::Factory(path) => *path,
+        };
+        path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+    }
+}
+
+impl Presets {
+    /// The factory presets alone.
+    pub fn factory(catalog: Arc<Catalog>) -> Self {
+        let mut paths: Vec<_> = FACTORY.files().map(|file| Source::Factory(file.path())).collect();
+        paths.sort();
+        Self { catalog, paths }
+    }
+
+    /// Adds the `.toml` files in a folder, which need not exist.
+    pub fn with_folder(mut self, folder: &Path) -> Self {
+        let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let is_preset =
+            |path: &PathBuf| path.extension().is_some_and(|e| e.eq_ignore_ascii_case("toml"));
+        self.paths.extend(files.filter(is_preset).map(Source::User));
+        self.paths.sort();
+        self
+    }
+
+    /// Where this system keeps the user's presets.
+    pub fn user_folder() -> Option<PathBuf> {
+        Some(directories::ProjectDirs::from("", "", "Consort")?.data_dir().join("presets"))
+    }
+
+    /// Every name: the user's, then the factory's.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.paths.iter().map(Source::name)
+    }
+
+    /// Loads a preset by its name, in any letter case.
+    pub fn load(&self, name: &str) -> Result<Loaded, PresetError> {
+        let wanted = name.to_lowercase();
+        match self.paths.iter().find(|source| source.name().to_lowercase() == wanted) {
+            Some(Source::User(path)) => self.load_file(path),
+            Some(Source::Factory(path)) => {
+                let text = FACTORY.get_file(path).and_then(|file| file.contents_utf8());
+                self.parse(path, text.unwrap_or_default())
+            }
+            None => Err(PresetError::Unknown {
+                name: name.to_owned(),
+                nearest: nearest(name, self.names()).unwrap_or_default().to_owned(),
+            }),
+        }
+    }
+
+    /// Loads a preset file from anywhere.
+    pub fn load_file(&self, path: &Path) -> Result<Loaded, PresetError> {
+        let text = File::open(path)
+            .and_then(|file| io::read_to_string(file.take(Patch::MAX_BYTES as u64 + 1)))
+            .map_err(|error| PresetError::Unreadable { path: path.to_owned(), error })?;
+        self.parse(path, &text)
+    }
+
+    fn parse(&self, path: &Path, text: &str) -> Result<Loaded, PresetError> {
+        let mut loaded = Patch::parse(Arc::clone(&self.catalog), text)
+            .map_err(|error| PresetError::Invalid { path: path.to_owned(), error })?;
+        if loaded.patch.name.is_empty() {
+            loaded.patch.name = path.file_stem().unwrap_or_default().to_string_lossy().into();
+        }
+        Ok(loaded)
+    }
+}

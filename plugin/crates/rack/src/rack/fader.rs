@@ -1,0 +1,45 @@
+//! A stereo gain that moves without clicks.
+
+use consort_core::params::{Dial, Unit};
+use consort_dsp::simd::Simd;
+use consort_dsp::{Frames, Quantum, Smoother, Smoothing, math};
+
+/// The bottom of a level's range, which stands for silence.
+const SILENT_DB: f32 = -72.0;
+pub const LEVEL: Dial = Dial::linear("Level", Unit::Db, SILENT_DB, 24.0, 0.0);
+
+pub struct Fader {
+    targets: [f32; 2],
+    gains: [Smoother; 2],
+    smoothing: Smoothing,
+    /// Whether the last quantum was heard. After a silence the gains needn't glide.
+    heard: bool,
+}
+
+impl Fader {
+    pub fn new(sample_rate: f32) -> Self {
+        let smoothing = Smoothing::knob(sample_rate);
+        Self { targets: [1.0; 2], gains: Default::default(), smoothing, heard: false }
+    }
+
+    pub fn aim(&mut self, level_db: f32, pan: f32, muted: bool) {
+        let gain = if muted || level_db <= SILENT_DB { 0.0 } else { math::db_to_gain(level_db) };
+        self.targets = math::pan_gains(pan).map(|side| side * gain);
+    }
+
+    /// Notes a quantum of silence.
+    pub fn rest(&mut self) {
+        self.heard = false;
+    }
+
+    #[inline(always)]
+    pub fn apply<S: Simd>(&mut self, simd: S, block: &mut [Quantum; 2]) {
+        if !std::mem::replace(&mut self.heard, true) {
+            self.gains = self.targets.map(Smoother::at);
+        }
+        for ((channel, gain), target) in block.iter_mut().zip(&mut self.gains).zip(self.targets) {
+            let ramp = Frames::ramp(simd, gain.value(), gain.follow(target, self.smoothing));
+            channel.store(math::flush(channel.load(simd) * ramp));
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! What the rack reports to whoever watches it.
+
+use consort_core::{Status, instrument};
+use consort_dsp::simd::Simd;
+use consort_dsp::{QUANTUM, Quantum, math};
+
+use crate::LAYERS;
+
+/// Peaks fall slowly enough for a display that looks 30 times a second to see each one.
+const PEAK_HALF_LIFE_S: f32 = 0.15;
+
+/// The state of the rack after its last block. All levels are zero while it sleeps.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Meters {
+    /// From A to D.
+    pub layers: [LayerMeters; LAYERS],
+    /// The recent peak of the left and right outputs.
+    pub peaks: [f32; 2],
+    /// How many note-ons floods have dropped on the way to the layers.
+    pub dropped_notes: u64,
+}
+
+/// The state of one layer.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct LayerMeters {
+    /// What its processor is doing.
+    pub status: Status,
+    /// How many of its voices sound.
+    pub voices: usize,
+    /// Its recent left and right peak, after level and pan.
+    pub peaks: [f32; 2],
+}
+
+impl LayerMeters {
+    pub(super) fn report(&mut self, processor: Option<(Status, instrument::Meters)>) {
+        let (status, meters) = processor.unwrap_or_default();
+        self.status = status;
+        self.voices = if status == Status::Sounding { meters.voices } else { 0 };
+    }
+}
+
+/// Follows the peaks of a signal.
+#[derive(Clone, Copy)]
+pub(super) struct Ballistics {
+    fall: f32,
+}
+
+impl Ballistics {
+    pub fn new(sample_rate: f32) -> Self {
+        Self { fall: math::exp2(-(QUANTUM as f32) / (PEAK_HALF_LIFE_S * sample_rate)) }
+    }
+
+    #[inline(always)]
+    pub fn follow<S: Simd>(self, simd: S, block: &[Quantum; 2], peaks: &mut [f32; 2]) {
+        for (peak, channel) in peaks.iter_mut().zip(block) {
+            *peak = channel.load(simd).peak().max(math::flush(*peak * self.fall));
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! One instrument in one layer: its slot, and the rack's ends of its ports.
+
+use consort_core::instrument::{Kind, Meters, Ports, Settings};
+use consort_core::notes::{Channels, Event, EventRing, EventSender, Message};
+use consort_core::{Activity, Reader, Runner, Setup, Slot, Snapshot, Status, Writer};
+use consort_dsp::{QUANTUM, Quantum};
+
+use super::patience::Patience;
+
+const NEVER: u64 = u64::MAX;
+
+/// Each layer has one for each kind of instrument. Only those in use hold a built processor.
+pub struct Place {
+    pub slot: Slot,
+    pub meters: Reader<Meters>,
+    events: EventSender,
+    settings: Writer<Settings>,
+    staged: Settings,
+    /// Whether the present processor has been told where the controllers stand.
+    briefed: bool,
+    wake_frame: u64,
+}
+
+impl Place {
+    pub fn new(kind: &Kind, layer_name: &str, setup: Setup, values: &[f32]) -> Self {
+        const FREE: &str = "a new port's ends are free";
+        let staged = Settings { values: values.to_vec(), seed: 0 };
+        let ports = Ports {
+            events: EventRing::default(),
+            settings: Snapshot::new(staged.clone()),
+            meters: Snapshot::new(Meters::default()),
+        };
+        Self {
+            meters: ports.meters.reader().expect(FREE),
+            events: ports.events.sender().expect(FREE),
+            settings: ports.settings.writer().expect(FREE),
+            slot: (kind.slot)(format!("layer {layer_name} ({})", kind.key), setup, ports),
+            staged,
+            briefed: false,
+            wake_frame: NEVER,
+        }
+    }
+
+    pub fn select(&mut self, selected: bool, runner: &mut Runner) {
+        runner.want(&self.slot, selected);
+        self.briefed = false;
+        self.wake();
+    }
+
+    pub fn configure(&mut self, values: &[f32], seed: u64) {
+        self.staged.values.copy_from_slice(values);
+        self.staged.seed = seed;
+        if self.settings.publish(&self.staged) {
+            self.wake();
+        }
+    }
+
+    /// `channels` are as they stood before the event.
+    pub fn send(&mut self, event: Event, channels: &Channels) {
+        if self.brief(channels) {
+            self.events.send(event);
+            self.wake();
+        }
+    }
+
+    /// Tells a new processor what it has missed, after a reset that voids what the last one left
+    /// unread. Returns whether there is a processor, or soon will be.
+    pub fn brief(&mut self, channels: &Channels) -> bool {
+        if !self.briefed && !matches!(self.slot.status(), Status::Failed | Status::Stopped) {
+            self.briefed = true;
+            let mut send = |message| self.events.send(Event { frame: 0, message });
+            send(Message::Reset);
+            channels.replay(send);
+            self.wake();
+        }
+        self.briefed
+    }
+
+    /// Any processor that is here, also one that is fading out, starts afresh.
+    pub fn reset(&mut self, channels: &Channels) {
+        self.briefed = false;
+        self.brief(channels);
+    }
+
+    fn wake(&mut self) {
+        self.wake_frame = 0;
+    }
+
+    pub fn dropped_notes(&self) -> u64 {
+        self.events.dropped_notes()
+    }
+
+    /// Whether it has anything to do in the quantum that begins at `start_frame`.
+    #[inline]
+    pub fn is_due(&self, start_frame: u64) -> bool {
+        self.wake_frame < start_frame + QUANTUM as u64
+    }
+
+    /// Renders one quantum, and returns whether `block` holds sound.
+    pub fn run(
+        &mut self,
+        runner: &mut Runner,
+        patience: &mut Patience,
+        block: &mut [Quantum; 2],
+        start_frame: u64,
+    ) -> bool {
+        if self.slot.status() == Status::Starting && !patience.wait_for(&self.slot) {
+            return false;
+        }
+        let activity = runner.run(&self.slot, block, start_frame);
+        self.briefed &= activity.is_some();
+        self.wake_frame = match activity {
+            Some(Activity::Sounding) => 0,
+            Some(Activity::AsleepUntil(frame)) => frame,
+            Some(Activity::Asleep) | None => NEVER,
+        };
+        activity == Some(Activity::Sounding)
+    }
+}

@@ -1,0 +1,53 @@
+//! A song on the frame clock.
+
+use consort_core::notes::{CHANNELS, cc};
+use consort_formats::midi::{Song, TimedMessage};
+
+/// The MIDI messages of a song at one sample rate, handed out block by block.
+#[derive(Clone, Debug, Default)]
+pub struct Score {
+    events: Vec<(u64, [u8; 3])>,
+    end_frame: u64,
+    played: usize,
+    frame: u64,
+}
+
+impl Score {
+    /// Places each message on its nearest frame. Keys and pedals that the song leaves down come up
+    /// at its end, so that it has a tail and not a drone.
+    pub fn new(song: &Song, sample_rate: u32) -> Self {
+        let ending = (0..CHANNELS as u8).flat_map(|channel| {
+            [cc::SUSTAIN, cc::SOSTENUTO, cc::ALL_NOTES_OFF].map(|number| TimedMessage {
+                seconds: song.length_s,
+                bytes: [0xB0 | channel, number, 0],
+            })
+        });
+        let all = song.events.iter().copied().chain(ending);
+        let events: Vec<_> = all.map(|event| (event.frame(sample_rate), event.bytes)).collect();
+        Self {
+            end_frame: events.last().map_or(0, |(frame, _)| *frame),
+            events,
+            played: 0,
+            frame: 0,
+        }
+    }
+
+    /// The frame on which the song ends and its tail begins.
+    pub fn end_frame(&self) -> u64 {
+        self.end_frame
+    }
+
+    /// The first frame of the next block.
+    pub fn frame(&self) -> u64 {
+        self.frame
+    }
+
+    /// The messages of the next `frames` frames, each with its offset among them.
+    pub fn next_block(&mut self, frames: usize) -> impl Iterator<Item = (usize, [u8; 3])> + '_ {
+        let (start, rest) = (self.frame, &self.events[self.played..]);
+        self.frame += frames as u64;
+        let due = rest.iter().take_while(|(frame, _)| *frame < self.frame).count();
+        self.played += due;
+        rest[..due].iter().map(move |&(frame, bytes)| ((frame - start) as usize, bytes))
+    }
+}
