@@ -57,5 +57,5 @@ pub use processor::{Activity, Failure, Processor, Setup};
 pub use quanta::Quanta;
 pub use shared::{Blob, EndTaken, Reader, Receiver, Ring, Sender, Snapshot, Writer};
 pub use supervision::{
-    Background, Chores, Handle, Inline, Pace, Runner, Slot, Status, WorkerThread, panic_message,
+    Background, Chores, Handle, Inline, Pace, Runner, Slot, Status, WorkerThread, lock,
 };

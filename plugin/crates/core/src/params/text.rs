@@ -14,7 +14,7 @@ impl Unit {
             Self::None | Self::Key => &[],
             Self::Db => &[("dB", 1.0)],
             Self::Hz => &[("Hz", 1.0), ("kHz", 1e3), ("k", 1e3)],
-            Self::Seconds => &[("s", 1.0), ("ms", 1e-3)],
+            Self::Seconds => &[("s", 1.0), ("ms", 1e-3), ("min", 60.0)],
             Self::Percent => &[("%", 1.0)],
             Self::Semitones => &[("st", 1.0), ("semitones", 1.0)],
             Self::Cents => &[("ct", 1.0), ("cents", 1.0)],

@@ -15,8 +15,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use background::{Background, Chores, Inline, WorkerThread};
 pub use handle::Handle;
 pub use runner::Runner;
-pub(crate) use slot::lock;
-pub use slot::{Slot, Status};
+pub use slot::{Slot, Status, lock};
 pub use watchdog::Pace;
 
 use crate::Failure;
@@ -29,7 +28,7 @@ fn contain<T>(hook: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
 }
 
 /// The text of a caught panic.
-pub fn panic_message(payload: &(dyn Any + Send)) -> &str {
+fn panic_message(payload: &(dyn Any + Send)) -> &str {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
     formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }

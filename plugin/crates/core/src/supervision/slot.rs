@@ -220,7 +220,7 @@ impl Keeper {
     }
 }
 
-/// Processors' panics are caught inside the locks, so a poisoned one still holds sound data.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks a mutex whatever befell its last holder, since no panic may spread to a host.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

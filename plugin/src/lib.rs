@@ -1,0 +1,161 @@
+//! Consort as a CLAP and VST3 plugin: the rack, wrapped in nice-plug.
+
+mod changes;
+mod events;
+mod params;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use consort_rack::core::dsp::SimdLevel;
+use consort_rack::core::{Pace, WorkerThread};
+use consort_rack::{Options, Rack};
+use nice_plug::prelude::*;
+
+use crate::params::HostParams;
+
+#[derive(Default)]
+struct Consort {
+    params: Arc<HostParams>,
+    running: Option<Running>,
+}
+
+struct Running {
+    rack: Rack,
+    /// What it was built for.
+    timing: (f32, Pace),
+    /// Room for a change of every parameter.
+    changes: Vec<(usize, f32)>,
+}
+
+impl Plugin for Consort {
+    const NAME: &'static str = "Consort";
+    const VENDOR: &'static str = "Consort";
+    const URL: &'static str = "";
+    const EMAIL: &'static str = "";
+    const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+
+    // More output buses crash or silence VST3 hosts.
+    const AUDIO_IO_LAYOUTS: &'static [AudioIOLayout] = &[AudioIOLayout {
+        main_output_channels: NonZeroU32::new(2),
+        ..AudioIOLayout::const_default()
+    }];
+    const MIDI_INPUT: MidiConfig = MidiConfig::MidiCCs;
+    const SAMPLE_ACCURATE_AUTOMATION: bool = true;
+    // nice-plug allocates on the audio thread past this.
+    const INPUT_EVENT_CAPACITY: usize = 32_768;
+
+    type Editor = ();
+    type SysExMessage = ();
+    // nice-plug's executor outlives instances, so the rack has a worker of its own.
+    type BackgroundTask = ();
+
+    fn params(&self) -> Arc<dyn Params> {
+        self.params.clone()
+    }
+
+    fn filter_state(state: &mut PluginState) {
+        state::hold_back_positions(state);
+    }
+
+    fn activate(
+        &mut self,
+        _layout: &AudioIOLayout,
+        config: &BufferConfig,
+        context: &mut impl ActivateContext<Self>,
+    ) -> bool {
+        let rate = config.sample_rate;
+        if !(1e3..=1e6).contains(&rate) {
+            log::error!("can't run at a sample rate of {rate} Hz");
+            return false;
+        }
+        let pace = match config.process_mode {
+            ProcessMode::Offline => Pace::Offline,
+            _ => Pace::live(config.max_buffer_size as usize, rate),
+        };
+        if self.running.as_ref().is_none_or(|running| running.timing != (rate, pace)) {
+            let options = Options::new(rate, pace).with_simd(simd_level());
+            let patch = self.params.patch();
+            let rack = Rack::new(&patch, options, WorkerThread::default());
+            self.params.attach(rack.layers());
+            let changes = Vec::with_capacity(patch.values().len());
+            self.running = Some(Running { rack, timing: (rate, pace), changes });
+        }
+        context.set_latency_samples(Rack::LATENCY as u32);
+        true
+    }
+
+    fn reset(&mut self) {
+        if let Some(Running { rack, changes, .. }) = &mut self.running {
+            contain(|| {
+                self.params.hand_over(changes, rack);
+                rack.reset();
+            });
+        }
+    }
+
+    fn process(
+        &mut self,
+        buffer: &mut Buffer,
+        _aux: &mut AuxiliaryBuffers,
+        context: &mut impl ProcessContext<Self>,
+    ) -> ProcessStatus {
+        let tail = match (&mut self.running, buffer.as_slice()) {
+            (Some(Running { rack, changes, .. }), [left, right]) => contain(|| {
+                self.params.hand_over(changes, rack);
+                let api = context.plugin_api();
+                let events = std::iter::from_fn(|| context.next_event());
+                rack.process([left, right], events.filter_map(|event| events::translate(event, api)));
+                rack.tail_frames()
+            }),
+            _ => None,
+        };
+        if tail.is_none() {
+            buffer.as_slice().iter_mut().for_each(|channel| channel.fill(0.0));
+            self.reset();
+        }
+        // `Normal` would let the host suspend us, and each wake-up would then be a reset.
+        ProcessStatus::Tail(tail.unwrap_or(0))
+    }
+
+    fn setup_logger() -> Option<bool> {
+        let _ = env_logger::Builder::from_env(env_logger::Env::new().filter_or("CONSORT_LOG", "warn"))
+            .try_init();
+        // The usual hooks print and take a backtrace on the audio thread. A processor's panic is
+        // logged by the worker instead. The hook belongs to this library, not to the host.
+        std::panic::set_hook(Box::new(|_| {}));
+        Some(false)
+    }
+}
+
+/// A panic that reached the host would abort it. Processors' panics never come this far.
+fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
+/// `CONSORT_SIMD` chooses a level for checks and benchmarks.
+fn simd_level() -> SimdLevel {
+    let chosen = std::env::var("CONSORT_SIMD").ok().map(|name| name.parse::<SimdLevel>());
+    chosen.and_then(|level| level.inspect_err(|why| log::warn!("{why}")).ok()).unwrap_or_else(SimdLevel::best)
+}
+
+impl ClapPlugin for Consort {
+    const CLAP_ID: &'static str = "consort.consort";
+    const CLAP_DESCRIPTION: Option<&'static str> = Some("A rack of four instruments");
+    const CLAP_MANUAL_URL: Option<&'static str> = None;
+    const CLAP_SUPPORT_URL: Option<&'static str> = None;
+    const CLAP_FEATURES: &'static [ClapFeature] =
+        &[ClapFeature::Instrument, ClapFeature::Synthesizer, ClapFeature::Stereo];
+}
+
+impl Vst3Plugin for Consort {
+    const VST3_CLASS_ID: [u8; 16] = *b"ConsortRackHost1";
+    const VST3_SUBCATEGORIES: &'static [Vst3SubCategory] =
+        &[Vst3SubCategory::Instrument, Vst3SubCategory::Synth, Vst3SubCategory::Stereo];
+}
+
+nice_export_clap!(Consort);
+nice_export_vst3!(Consort);

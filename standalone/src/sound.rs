@@ -1,0 +1,125 @@
+//! The flags that `render` and `play` share: what is played, and with which sound.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use consort_rack::core::dsp::SimdLevel;
+use consort_rack::core::params::Unit;
+use consort_rack::formats::midi::{self, Song};
+use consort_rack::{Catalog, DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, Remark, demo_song};
+
+use crate::Usage;
+
+/// What is played, and with which sound.
+#[derive(clap::Args, Clone, Debug)]
+pub struct SoundArgs {
+    /// A MIDI file. With no song and no duration, a built-in phrase plays.
+    #[arg(value_name = "SONG.mid")]
+    pub song: Option<PathBuf>,
+    /// A preset's name, as `consort presets` lists it, or a preset file.
+    #[arg(long, value_name = "NAME|FILE")]
+    preset: Option<PathBuf>,
+    /// An instrument file or script for layer A. No built-in processor takes one.
+    #[arg(long, value_name = "FILE")]
+    load: Option<PathBuf>,
+    /// Sets a parameter, in real units: a.level=-6, a.synth.cutoff=800. Repeatable.
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Bypasses the effects and the output stage.
+    #[arg(long)]
+    dry: bool,
+    /// Replaces the patch's seed, from which all its randomness comes.
+    #[arg(long, value_name = "N")]
+    seed: Option<u32>,
+    /// Audio for the processors that take an input. No built-in processor does.
+    #[arg(long, value_name = "IN.wav")]
+    input: Option<PathBuf>,
+    /// Exactly this long, such as 5s or 250ms. Otherwise the song and its tail of at most 30 s.
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    pub duration: Option<f64>,
+    /// scalar, sse, avx2, avx512 or neon. All give the same samples; the default is the fastest.
+    #[arg(long, value_name = "LEVEL", default_value_t = SimdLevel::best())]
+    pub simd: SimdLevel,
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let seconds = Unit::Seconds.parse(text).filter(|seconds| (0.0..1e9).contains(seconds));
+    seconds.ok_or("expected a time such as 5s, 250ms or 2min")
+}
+
+impl SoundArgs {
+    /// The preset, with the other flags applied.
+    pub fn patch(&self) -> Result<Patch> {
+        let chosen = self.preset.as_deref().unwrap_or(Path::new(DEFAULT_PRESET));
+        let Loaded { mut patch, remarks } = load_preset(chosen)?;
+        for remark in remarks {
+            // Playing on with a default in its place would be another sound than the one asked for.
+            if let Remark::Unusable { .. } = remark {
+                bail!("{}: {remark}", chosen.display());
+            }
+            log::warn!("{}: {remark}", chosen.display());
+        }
+        for setting in &self.set {
+            let wrong = || Usage(format!("`--set {setting}` needs a key, `=` and a value"));
+            let (key, value) = setting.split_once('=').ok_or_else(wrong)?;
+            if let Some(remark) = patch.set(key.trim(), value).map_err(|why| Usage(why.to_string()))? {
+                log::warn!("{remark}");
+            }
+        }
+        if self.dry {
+            patch.make_dry();
+        }
+        if let Some(seed) = self.seed {
+            patch.set_seed(seed);
+        }
+        if let Some(file) = &self.load {
+            bail!("can't load {}: no processor here plays instrument files or scripts", file.display());
+        }
+        if let Some(file) = &self.input {
+            bail!("can't use {}: no processor here takes an audio input", file.display());
+        }
+        Ok(patch)
+    }
+
+    /// The song that was named, or the demo phrase if nothing says how long to play.
+    pub fn song(&self) -> Result<Song> {
+        let Some(path) = &self.song else {
+            return Ok(if self.duration.is_some() { Song::default() } else { demo_song() });
+        };
+        let song = Song::parse(&read(path)?).with_context(|| format!("can't play {}", path.display()))?;
+        song.remarks.iter().for_each(|remark| log::warn!("{}: {remark}", path.display()));
+        Ok(song)
+    }
+
+    /// The duration in frames.
+    pub fn frames(&self, sample_rate: u32) -> Option<u64> {
+        self.duration.map(|seconds| (seconds * f64::from(sample_rate)).round() as u64)
+    }
+}
+
+/// The factory's presets and the user's.
+pub fn presets() -> Presets {
+    let factory = Presets::factory(Catalog::built_in());
+    Presets::user_folder().iter().fold(factory, |presets, folder| presets.with_folder(folder))
+}
+
+fn load_preset(chosen: &Path) -> Result<Loaded> {
+    let presets = presets();
+    let names_a_file = chosen.extension().is_some() || chosen.components().count() > 1;
+    Ok(match presets.load(&chosen.to_string_lossy()) {
+        Err(PresetError::Unknown { .. }) if names_a_file || chosen.is_file() => presets.load_file(chosen)?,
+        Err(unknown @ PresetError::Unknown { .. }) => bail!(Usage(unknown.to_string())),
+        found => found?,
+    })
+}
+
+/// A file's bytes: one more than any song may have, at most.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(midi::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("can't read {}", path.display()))?;
+    Ok(bytes)
+}

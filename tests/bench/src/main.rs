@@ -1,0 +1,29 @@
+//! Measures Consort against its peers, in one run. `cargo xtask bench [WORKLOAD]...` runs it.
+
+mod asleep;
+mod peers;
+mod songs;
+mod supersaw;
+mod timing;
+
+use anyhow::{Result, ensure};
+
+type Workload = fn() -> Result<()>;
+
+const WORKLOADS: &[(&str, Workload)] =
+    &[("supersaw", supersaw::run), ("asleep", asleep::run), ("songs", songs::run)];
+
+fn main() -> Result<()> {
+    let chosen: Vec<String> = std::env::args().skip(1).collect();
+    let names: Vec<_> = WORKLOADS.iter().map(|(name, _)| *name).collect();
+    for name in &chosen {
+        ensure!(names.contains(&&**name), "no workload `{name}`; there are {}", names.join(", "));
+    }
+    for (name, run) in WORKLOADS {
+        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
+            println!("\n## {name}\n");
+            run()?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! The method: 48 kHz, stereo, blocks of 128, one thread, CPU time, best of five.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use anyhow::Result;
+use consort_hosts::{ClapHost, state_of};
+use consort_rack::core::dsp::SimdLevel;
+use consort_rack::{Catalog, Patch, Performer, Presets};
+
+pub const RATE: u32 = 48_000;
+pub const BLOCK: usize = 128;
+pub const ROUNDS: usize = 5;
+/// How long one block lasts.
+pub const BLOCK_NS: f64 = 1e9 * BLOCK as f64 / RATE as f64;
+
+pub type Stereo = [[f32; BLOCK]; 2];
+/// Renders the next block.
+pub type Render = Box<dyn FnMut(&mut Stereo)>;
+
+pub struct Contender {
+    pub name: String,
+    pub render: Render,
+}
+
+/// Nanoseconds a block.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub mean: f64,
+    pub p999: f64,
+}
+
+/// Times `blocks` blocks of each contender in turn, five times over, so that a busy spell on the
+/// machine falls on all alike.
+pub fn race(contenders: &mut [Contender], blocks: usize) -> Vec<Cost> {
+    let mut best = vec![Cost { mean: f64::MAX, p999: f64::MAX }; contenders.len()];
+    let mut out = [[0.0; BLOCK]; 2];
+    for _ in 0..ROUNDS {
+        for (contender, best) in contenders.iter_mut().zip(&mut best) {
+            let started = cpu_time::ThreadTime::now();
+            (0..blocks).for_each(|_| (contender.render)(black_box(&mut out)));
+            best.mean = best.mean.min(started.elapsed().as_nanos() as f64 / blocks as f64);
+
+            // Single blocks are timed apart, since reading the clock would add to the mean.
+            let time_one = |_| {
+                let started = Instant::now();
+                (contender.render)(black_box(&mut out));
+                started.elapsed()
+            };
+            let mut times: Vec<_> = (0..blocks).map(time_one).collect();
+            times.sort();
+            best.p999 = best.p999.min(times[blocks * 999 / 1000].as_nanos() as f64);
+        }
+    }
+    best
+}
+
+pub fn preset(name: &str) -> Result<Patch> {
+    Ok(Presets::factory(Catalog::built_in()).load(name)?.patch)
+}
+
+/// The bundled plugin, started live with a patch.
+pub fn plugin(patch: &Patch, level: SimdLevel) -> Result<ClapHost> {
+    // SAFETY: the only other threads are the plugins' parked workers, which read no variables.
+    unsafe { std::env::set_var("CONSORT_SIMD", level.to_string()) };
+    let mut host = ClapHost::bundled()?;
+    host.load(&state_of(&patch.to_string()))?;
+    host.start(RATE, BLOCK)?;
+    Ok(host)
+}
+
+/// Plays `keys` in the first block, and holds them.
+pub fn holding(mut host: ClapHost, keys: &[u8]) -> Render {
+    let mut notes: Vec<_> = keys.iter().map(|&key| (0, [0x90, key, 100])).collect();
+    Box::new(move |[left, right]| {
+        host.perform([left, right], &mut notes.drain(..)).expect("the plugin plays");
+    })
+}
+
+/// One second of the left channel, after a fifth of a second to settle.
+pub fn record(mut render: Render) -> Vec<f32> {
+    let mut out = [[0.0; BLOCK]; 2];
+    let next_block = |_| {
+        render(&mut out);
+        out[0]
+    };
+    (0..450).flat_map(next_block).skip(RATE as usize / 5).collect()
+}

@@ -1,0 +1,171 @@
+//! A small CLAP host on clack.
+
+use std::collections::VecDeque;
+use std::error::Error;
+use std::ffi::CString;
+
+use anyhow::{Context, Result};
+use clack_extensions::latency::PluginLatency;
+use clack_extensions::params::{ParamInfoBuffer, PluginParams};
+use clack_extensions::render::{PluginRender, RenderMode};
+use clack_extensions::state::PluginState;
+use clack_extensions::tail::{PluginTail, TailLength};
+use clack_host::events::event_types::{MidiEvent, ParamValueEvent};
+use clack_host::extensions::{Extension, PluginExtensionSide};
+use clack_host::prelude::*;
+use clack_host::process::StartedPluginAudioProcessor;
+use consort_rack::{Catalog, Performer};
+
+/// What a DAW project would hold for this patch text.
+pub fn state_of(patch: &str) -> Vec<u8> {
+    let json = serde_json::json!({ "params": {}, "fields": { "patch": patch } }).to_string();
+    [&(json.len() as u64).to_le_bytes(), json.as_bytes()].concat()
+}
+
+/// One instance of a plugin, used from one thread.
+pub struct ClapHost {
+    processor: Option<StartedPluginAudioProcessor<()>>,
+    instance: PluginInstance<()>,
+    ports: AudioPorts,
+    /// Events for the next block, in order.
+    pub events: EventBuffer,
+    automation: VecDeque<(u64, ClapId, f64)>,
+    frame: u64,
+    latency: usize,
+}
+
+impl ClapHost {
+    /// An instance of the bundled Consort.clap.
+    pub fn bundled() -> Result<Self> {
+        // SAFETY: the library is our own plugin.
+        Self::new(&unsafe { PluginEntry::load(crate::bundled("Consort.clap")) }?)
+    }
+
+    /// An instance of the first plugin of an entry.
+    pub fn new(entry: &PluginEntry) -> Result<Self> {
+        let factory = entry.get_plugin_factory().context("no plugin factory")?;
+        let id = factory.plugin_descriptors().find_map(|plugin| plugin.id()).context("no plugin")?;
+        let host = HostInfo::new("Consort's test host", "Consort", "", "1")?;
+        Ok(Self {
+            processor: None,
+            instance: PluginInstance::new(|()| (), |()| (), entry, id, &host)?,
+            ports: AudioPorts::with_capacity(2, 1),
+            events: EventBuffer::with_capacity(4096),
+            automation: VecDeque::new(),
+            frame: 0,
+            latency: 0,
+        })
+    }
+
+    fn extension<E: Extension<ExtensionSide = PluginExtensionSide>>(&self) -> Result<E> {
+        self.instance.plugin_shared_handle().get_extension().context("the plugin lacks an extension")
+    }
+
+    /// Tells the plugin that it is being bounced.
+    pub fn set_offline(&mut self) -> Result<()> {
+        Ok(self.extension::<PluginRender>()?.set(&self.instance.plugin_handle(), RenderMode::Offline)?)
+    }
+
+    /// Activates the plugin, anew if need be, and starts its processing.
+    pub fn start(&mut self, sample_rate: u32, max_block: usize) -> Result<()> {
+        self.stop();
+        let config = PluginAudioConfiguration {
+            sample_rate: sample_rate.into(),
+            min_frames_count: 1,
+            max_frames_count: max_block as u32,
+        };
+        let stopped = self.instance.activate(|(), ()| (), config)?;
+        let latency = self.extension::<PluginLatency>().map(|e| e.get(&self.instance.plugin_handle()));
+        (self.latency, self.frame) = (latency.unwrap_or(0) as usize, 0);
+        self.processor = Some(stopped.start_processing().ok().context("it wouldn't start")?);
+        Ok(())
+    }
+
+    fn stop(&mut self) {
+        if let Some(processor) = self.processor.take() {
+            self.instance.deactivate(processor.stop_processing());
+        }
+    }
+
+    fn processor(&mut self) -> &mut StartedPluginAudioProcessor<()> {
+        self.processor.as_mut().expect("the plugin has been started")
+    }
+
+    /// Resets the plugin.
+    pub fn reset(&mut self) {
+        self.frame = 0;
+        self.processor().reset();
+    }
+
+    /// Saves the plugin's state.
+    pub fn save(&mut self) -> Result<Vec<u8>> {
+        let mut state = Vec::new();
+        self.extension::<PluginState>()?.save(&self.instance.plugin_handle(), &mut state)?;
+        Ok(state)
+    }
+
+    /// Restores a state.
+    pub fn load(&mut self, mut state: &[u8]) -> Result<()> {
+        Ok(self.extension::<PluginState>()?.load(&self.instance.plugin_handle(), &mut state)?)
+    }
+
+    /// The tail that the plugin reports, in frames.
+    pub fn tail(&mut self) -> Result<TailLength> {
+        Ok(self.extension::<PluginTail>()?.get(&self.processor().plugin_handle()))
+    }
+
+    /// Has the parameter with this key take a typed value on a frame. Call it in order of frames.
+    pub fn automate(&mut self, frame: u64, key: &str, text: &str) -> Result<()> {
+        let (params, plugin) = (self.extension::<PluginParams>()?, self.instance.plugin_handle());
+        let index = Catalog::built_in().index_of(key).context("no such key")?;
+        let mut buffer = ParamInfoBuffer::new();
+        let id = params.get_info(&plugin, index as u32, &mut buffer).context("no such parameter")?.id;
+        let value = params.text_to_value(&plugin, id, &CString::new(text)?).context("no such value")?;
+        self.automation.push_back((frame, id, value));
+        Ok(())
+    }
+
+    /// Renders one block with [`events`](Self::events), and clears those.
+    pub fn process(&mut self, [left, right]: [&mut [f32]; 2]) -> Result<(), PluginInstanceError> {
+        self.frame += left.len() as u64;
+        let channels = AudioPortBufferType::f32_output_only([left, right]);
+        let mut outputs = self.ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
+        let processor = self.processor.as_mut().expect("the plugin has been started");
+        let (inputs, events) = (InputAudioBuffers::empty(), self.events.as_input());
+        processor.process(&inputs, &mut outputs, &events, &mut OutputEvents::void(), None, None)?;
+        self.events.clear();
+        Ok(())
+    }
+
+    fn queue_automation_before(&mut self, end: u64) {
+        while let Some((frame, id, value)) = self.automation.pop_front_if(|(frame, ..)| *frame < end) {
+            let offset = frame.saturating_sub(self.frame) as u32;
+            self.events.push(&ParamValueEvent::new(offset, id, Pckn::match_all(), value));
+        }
+    }
+}
+
+impl Performer for ClapHost {
+    fn latency(&self) -> usize {
+        self.latency
+    }
+
+    fn perform(
+        &mut self,
+        out: [&mut [f32]; 2],
+        midi: &mut dyn Iterator<Item = (usize, [u8; 3])>,
+    ) -> Result<(), Box<dyn Error + Send + Sync>> {
+        for (offset, bytes) in midi {
+            self.queue_automation_before(self.frame + offset as u64 + 1);
+            self.events.push(&MidiEvent::new(offset as u32, 0, bytes));
+        }
+        self.queue_automation_before(self.frame + out[0].len() as u64);
+        Ok(self.process(out)?)
+    }
+}
+
+impl Drop for ClapHost {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

@@ -1,0 +1,102 @@
+//! `cargo xtask`: builds, tests, measures and installs Consort.
+
+mod install;
+mod setup;
+mod workspace;
+
+use std::ffi::OsString;
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::setup::{Need, Python};
+use crate::workspace::{Workspace, run};
+
+/// Builds, tests, measures and installs Consort. Each task installs what it needs first.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Builds Consort.clap, Consort.vst3 and consort into target/bundled, and plays demo.wav
+    /// through the CLAP.
+    Bundle,
+    /// Bundles, and runs the tests. Further arguments go to `cargo test`.
+    Test(Rest),
+    /// `consort render`, played through the bundled CLAP plugin.
+    #[command(disable_help_flag = true)]
+    Render(Rest),
+    /// Bundles, and copies the plugins into your plugin folders.
+    Install,
+    /// Measures Consort against its peers. Further arguments choose workloads by name.
+    Bench(Rest),
+    /// Checks the formatting, lints, types and docs of all the source.
+    Lint,
+}
+
+#[derive(clap::Args)]
+struct Rest {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<OsString>,
+}
+
+fn main() -> ExitCode {
+    perform(Task::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn perform(task: Task) -> Result<ExitCode> {
+    let workspace = Workspace::find()?;
+    let more_needs: &[Need] = match task {
+        Task::Test(_) => setup::TO_TEST,
+        Task::Bench(_) => setup::TO_BENCH,
+        Task::Lint => setup::TO_LINT,
+        _ => &[],
+    };
+    setup::provide(setup::TO_BUILD.iter().chain(more_needs))?;
+    if !matches!(task, Task::Lint) {
+        workspace.bundle()?;
+    }
+    match task {
+        Task::Bundle => {
+            let demo = workspace.bundled().join("demo.wav");
+            run(workspace.tool("clap-render").arg("-o").arg(&demo))?;
+            eprintln!("Played the demo phrase through Consort.clap into '{}'", demo.display());
+        }
+        Task::Test(Rest { args }) => {
+            let python = Python::with(&workspace, "tests/pedalboard/requirements.txt")?;
+            let mut test = workspace.cargo(["test", "--workspace", "--locked"]);
+            run(test.env("CONSORT_PYTHON", python.interpreter()).args(args))?;
+        }
+        Task::Render(Rest { args }) => {
+            let status = workspace.tool("clap-render").args(args).status()?;
+            return Ok(ExitCode::from(status.code().unwrap_or(1) as u8));
+        }
+        Task::Install => install::plugins(&workspace.bundled())?,
+        Task::Bench(Rest { args }) => {
+            let python = Python::with(&workspace, "tests/bench/requirements.txt")?;
+            let mut bench = workspace.cargo(["run", "--release", "--locked", "-p", "consort-bench", "--"]);
+            run(bench.env("CONSORT_PYTHON", python.interpreter()).args(args))?;
+        }
+        Task::Lint => lint(&workspace)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn lint(workspace: &Workspace) -> Result<()> {
+    run(&mut workspace.cargo(["fmt", "--all", "--check"]))?;
+    run(workspace.cargo(["clippy", "--workspace", "--all-targets", "--locked"]).args(["--", "-D", "warnings"]))?;
+    run(workspace.cargo(["doc", "--workspace", "--no-deps", "--lib", "--locked"]).env("RUSTDOCFLAGS", "-D warnings"))?;
+
+    let python = Python::with(workspace, "tests/requirements-lint.txt")?;
+    let in_root = |program: &dyn AsRef<std::ffi::OsStr>, args: &[&str]| {
+        run(Command::new(program).current_dir(&workspace.root).args(args))
+    };
+    let folder = "tests";
+    in_root(&python.interpreter(), &["-m", "ruff", "format", "--check", "--no-cache", folder])?;
+    in_root(&python.interpreter(), &["-m", "ruff", "check", "--no-cache", folder])?;
+    in_root(&python.interpreter(), &["-m", "mypy", "--config-file", "tests/pyproject.toml", folder])?;
+    in_root(&"cppcheck", &["--quiet", "--error-exitcode=1", "--enable=warning,style,portability", folder])?;
+    in_root(&"shellcheck", &[".ci/run"])
+}

@@ -1,0 +1,94 @@
+//! Installing what a task needs: Debian's packages, and Python's in a folder of our own.
+
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, bail};
+
+use crate::workspace::{Workspace, run};
+
+/// A Debian package, and a command that succeeds if it, or anything as good, is there.
+pub struct Need(&'static str, &'static [&'static str]);
+
+const VENV: Need = Need("python3-venv", &["python3", "-c", "import ensurepip"]);
+const SONGS: Need = Need("openttd-openmsx", &["test", "-d", "/usr/share/games/openttd/baseset/openmsx"]);
+
+pub const TO_BUILD: &[Need] = &[
+    Need("pkg-config", &["pkg-config", "--version"]),
+    Need("libasound2-dev", &["pkg-config", "--exists", "alsa"]),
+    Need("libjack-jackd2-dev", &["pkg-config", "--exists", "jack"]),
+];
+pub const TO_TEST: &[Need] = &[
+    Need("jackd2", &["jackd", "--version"]),
+    SONGS,
+    VENV,
+    // pedalboard's wheel links to it.
+    Need("libatomic1", &["python3", "-c", "import ctypes; ctypes.CDLL('libatomic.so.1')"]),
+];
+pub const TO_BENCH: &[Need] =
+    &[Need("faust", &["faust", "--version"]), Need("g++", &["g++", "--version"]), SONGS, VENV];
+pub const TO_LINT: &[Need] =
+    &[Need("cppcheck", &["cppcheck", "--version"]), Need("shellcheck", &["shellcheck", "--version"]), VENV];
+
+fn succeeds(command: &[&str]) -> bool {
+    let mut probe = Command::new(command[0]);
+    probe.args(&command[1..]).stdin(Stdio::null());
+    probe.output().is_ok_and(|output| output.status.success())
+}
+
+/// Installs the packages that are missing, or fails with the one command that would.
+pub fn provide<'a>(needs: impl Iterator<Item = &'a Need>) -> Result<()> {
+    if !cfg!(target_os = "linux") {
+        return Ok(());
+    }
+    let missing: Vec<_> = needs.filter(|need| !succeeds(need.1)).map(|need| need.0).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let missing = missing.join(" ");
+    if !succeeds(&["apt-get", "--version"]) {
+        bail!("install your distribution's equivalents of these Debian packages: {missing}");
+    }
+    let script = format!(
+        "apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends {missing}"
+    );
+    let may_ask = || io::stdin().is_terminal() && succeeds(&["sudo", "--version"]);
+    let shell: &[&str] = if succeeds(&["test", "-w", "/var/lib/dpkg"]) {
+        &["sh", "-c"]
+    } else if succeeds(&["sudo", "-n", "true"]) || may_ask() {
+        &["sudo", "sh", "-c"]
+    } else {
+        &["false"]
+    };
+    eprintln!("This needs: {missing}");
+    if run(Command::new(shell[0]).args(&shell[1..]).arg(&script).stdout(io::stderr())).is_err() {
+        bail!("can't install them; run this, and then try again:\n\n    sudo sh -c '{script}'");
+    }
+    Ok(())
+}
+
+/// A Python environment inside the target folder.
+pub struct Python(PathBuf);
+
+impl Python {
+    /// The environment, with the packages of a requirements file in it.
+    pub fn with(workspace: &Workspace, requirements: &str) -> Result<Self> {
+        let python = Self(workspace.target.join("python"));
+        let wanted = fs::read(workspace.root.join(requirements))?;
+        let receipt = python.0.join(requirements.replace('/', "-"));
+        if fs::read(&receipt).ok().as_ref() != Some(&wanted) {
+            let system = if cfg!(windows) { "python" } else { "python3" };
+            run(Command::new(system).args(["-m", "venv"]).arg(&python.0))?;
+            let mut pip = Command::new(python.interpreter());
+            run(pip.args(["-m", "pip", "install", "--quiet", "-r"]).arg(workspace.root.join(requirements)))?;
+            fs::write(receipt, wanted)?;
+        }
+        Ok(python)
+    }
+
+    pub fn interpreter(&self) -> PathBuf {
+        self.0.join(Path::new(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" }))
+    }
+}

@@ -1,0 +1,80 @@
+//! The checkout, and building the products in it.
+
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::env;
+
+use anyhow::{Context, Result, ensure};
+
+/// Runs a command to its end, and fails if it does.
+pub fn run(command: &mut Command) -> Result<()> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let status = command.status().with_context(|| format!("can't run {program}"))?;
+    ensure!(status.success(), "{program} failed ({status})");
+    Ok(())
+}
+
+pub struct Workspace {
+    pub root: PathBuf,
+    pub target: PathBuf,
+}
+
+impl Workspace {
+    pub fn find() -> Result<Self> {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask has no workspace")?;
+        // This program is target/debug/xtask, wherever cargo has been told to put that.
+        let program = env::current_exe()?;
+        let target = program.ancestors().nth(2).context("xtask lies in no target folder")?;
+        Ok(Self { root: root.to_owned(), target: target.to_owned() })
+    }
+
+    pub fn bundled(&self) -> PathBuf {
+        self.target.join("bundled")
+    }
+
+    pub fn cargo<const N: usize>(&self, args: [&str; N]) -> Command {
+        let mut command = self.command(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        // What `cargo run` has set for xtask itself would have build scripts run again.
+        for (name, _) in env::vars_os() {
+            let text = name.to_string_lossy();
+            if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+                command.env_remove(name);
+            }
+        }
+        command.current_dir(&self.root).env("CARGO_TARGET_DIR", &self.target).args(args);
+        command
+    }
+
+    /// A helper program that [`bundle`](Self::bundle) builds. It runs in the user's own folder.
+    pub fn tool(&self, name: &str) -> Command {
+        self.command(self.program(name))
+    }
+
+    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env("CONSORT_BUNDLED", self.bundled());
+        command
+    }
+
+    fn program(&self, name: &str) -> PathBuf {
+        self.target.join("release").join(format!("{name}{EXE_SUFFIX}"))
+    }
+
+    pub fn bundle(&self) -> Result<()> {
+        let packages = ["consort-plugin", "consort", "consort-hosts"];
+        let mut build = self.cargo(["build", "--release", "--locked"]);
+        run(build.args(packages.iter().flat_map(|package| ["-p", package])))?;
+
+        // The bundler reads bundler.toml from the current folder.
+        let users_folder = env::current_dir()?;
+        env::set_current_dir(&self.root)?;
+        nice_plug_xtask::bundle(&self.target, packages[0], &["--release".into()], false)?;
+        env::set_current_dir(users_folder)?;
+
+        let program = self.bundled().join(format!("consort{EXE_SUFFIX}"));
+        crate::install::replace(&self.program("consort"), &program)?;
+        eprintln!("Created the program at '{}'", program.display());
+        Ok(())
+    }
+}
