@@ -8,15 +8,27 @@ use nice_plug::prelude::{NoteEvent, PluginApi};
 pub fn translate(event: NoteEvent<()>, api: PluginApi) -> Option<(usize, Message)> {
     let message = match event {
         // VST3 hosts pass on MIDI's habit of ending a note with a velocity of zero.
-        NoteEvent::NoteOn { voice_id, channel, key, velocity: 0.0, .. } if api == PluginApi::Vst3 => {
+        NoteEvent::NoteOn { voice_id, channel, key, velocity: 0.0, .. }
+            if api == PluginApi::Vst3 =>
+        {
             Message::NoteOff(target(voice_id, channel, key))
         }
         NoteEvent::NoteOn { voice_id, channel, key, velocity, .. } => {
             let Target { channel, key, id } = target(voice_id, channel, key);
-            Message::NoteOn(NoteOn { channel: channel.unwrap_or(0), key: key?, transpose: 0, velocity, id })
+            Message::NoteOn(NoteOn {
+                channel: channel.unwrap_or(0),
+                key: key?,
+                transpose: 0,
+                velocity,
+                id,
+            })
         }
-        NoteEvent::NoteOff { voice_id, channel, key, .. } => Message::NoteOff(target(voice_id, channel, key)),
-        NoteEvent::Choke { voice_id, channel, key, .. } => Message::Choke(target(voice_id, channel, key)),
+        NoteEvent::NoteOff { voice_id, channel, key, .. } => {
+            Message::NoteOff(target(voice_id, channel, key))
+        }
+        NoteEvent::Choke { voice_id, channel, key, .. } => {
+            Message::Choke(target(voice_id, channel, key))
+        }
         NoteEvent::PolyPressure { voice_id, channel, key, pressure, .. } => {
             Message::NotePressure(target(voice_id, channel, key), pressure)
         }

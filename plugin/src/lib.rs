@@ -108,7 +108,10 @@ impl Plugin for Consort {
                 self.params.hand_over(changes, rack);
                 let api = context.plugin_api();
                 let events = std::iter::from_fn(|| context.next_event());
-                rack.process([left, right], events.filter_map(|event| events::translate(event, api)));
+                rack.process(
+                    [left, right],
+                    events.filter_map(|event| events::translate(event, api)),
+                );
                 rack.tail_frames()
             }),
             _ => None,
@@ -122,8 +125,9 @@ impl Plugin for Consort {
     }
 
     fn setup_logger() -> Option<bool> {
-        let _ = env_logger::Builder::from_env(env_logger::Env::new().filter_or("CONSORT_LOG", "warn"))
-            .try_init();
+        let _ =
+            env_logger::Builder::from_env(env_logger::Env::new().filter_or("CONSORT_LOG", "warn"))
+                .try_init();
         // The usual hooks print and take a backtrace on the audio thread. A processor's panic is
         // logged by the worker instead. The hook belongs to this library, not to the host.
         std::panic::set_hook(Box::new(|_| {}));
@@ -139,7 +143,9 @@ fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
 /// `CONSORT_SIMD` chooses a level for checks and benchmarks.
 fn simd_level() -> SimdLevel {
     let chosen = std::env::var("CONSORT_SIMD").ok().map(|name| name.parse::<SimdLevel>());
-    chosen.and_then(|level| level.inspect_err(|why| log::warn!("{why}")).ok()).unwrap_or_else(SimdLevel::best)
+    chosen
+        .and_then(|level| level.inspect_err(|why| log::warn!("{why}")).ok())
+        .unwrap_or_else(SimdLevel::best)
 }
 
 impl ClapPlugin for Consort {

@@ -38,9 +38,13 @@ impl HostParam {
         } else {
             let (min, max) = param.bounds();
             let range = IntRange::Linear { min: min as i32, max: max as i32 };
-            let parse = move |text: &str| Some(typed.params()[index].parse(text)?.clamp(min.into(), max.into()) as i32);
+            let parse = move |text: &str| {
+                Some(typed.params()[index].parse(text)?.clamp(min.into(), max.into()) as i32)
+            };
             let host = IntParam::new(&param.name, default as i32, range)
-                .with_value_to_string(Arc::new(move |value| shown.params()[index].format(value as f32)))
+                .with_value_to_string(Arc::new(move |value| {
+                    shown.params()[index].format(value as f32)
+                }))
                 .with_string_to_value(Arc::new(parse))
                 .with_callback(Arc::new(move |_| changes.mark(index)));
             Self::Stepped(host)
@@ -67,7 +71,9 @@ impl Default for HostParams {
         let changes = Arc::new(Changes::new(patch.values().len()));
         let values = patch.values().iter().enumerate();
         Self {
-            params: values.map(|(index, &value)| HostParam::new(&catalog, index, value, &changes)).collect(),
+            params: values
+                .map(|(index, &value)| HostParam::new(&catalog, index, value, &changes))
+                .collect(),
             seed: AtomicU32::new(patch.seed()),
             restored: Mutex::new(patch),
             layers: Mutex::new(None),
@@ -102,7 +108,9 @@ impl HostParams {
         scratch.clear();
         let read = |index: usize| {
             scratch.push(match &self.params[index] {
-                HostParam::Continuous(host) => (index, self.catalog.params()[index].value_at(host.value())),
+                HostParam::Continuous(host) => {
+                    (index, self.catalog.params()[index].value_at(host.value()))
+                }
                 HostParam::Stepped(host) => (index, host.value() as f32),
             });
         };
@@ -128,7 +136,9 @@ impl HostParams {
                 unsafe {
                     match host {
                         HostParam::Continuous(host) => host._internal_set_plain_value(
-                            saved(&param.key).filter(agrees).unwrap_or_else(|| param.position(value)),
+                            saved(&param.key)
+                                .filter(agrees)
+                                .unwrap_or_else(|| param.position(value)),
                         ),
                         HostParam::Stepped(host) => host._internal_set_plain_value(value as i32),
                     }

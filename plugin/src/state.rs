@@ -47,7 +47,9 @@ pub fn load(catalog: &Arc<Catalog>, fields: &Fields) -> Option<Patch> {
     for (index, param) in catalog.params().iter().enumerate() {
         if let Some(saved) = position(fields, &param.key) {
             let value = if param.is_continuous() { param.value_at(saved) } else { saved };
-            patch.get_or_insert_with(|| Patch::new(Arc::clone(catalog))).set_value(index, value.into());
+            patch
+                .get_or_insert_with(|| Patch::new(Arc::clone(catalog)))
+                .set_value(index, value.into());
         }
     }
     patch

@@ -11,7 +11,8 @@ static ALLOCATOR: AllocDisabler = AllocDisabler;
 #[test]
 fn the_audio_thread_never_allocates() -> anyhow::Result<()> {
     // SAFETY: this is our own entry, and both crates describe it by the same C struct.
-    let entry = unsafe { PluginEntry::load_from_raw(&*(&raw const crate::clap_entry).cast(), c"") }?;
+    let entry =
+        unsafe { PluginEntry::load_from_raw(&*(&raw const crate::clap_entry).cast(), c"") }?;
     let mut host = ClapHost::new(&entry)?;
     host.events = clack_host::prelude::EventBuffer::with_capacity(20_000);
     host.start(48_000, 512)?;
@@ -28,7 +29,8 @@ fn the_audio_thread_never_allocates() -> anyhow::Result<()> {
         if block % 100 == 50 {
             host.load(&state_of(&format!("seed = {block}\nc.processor = 'synth'")))?;
         }
-        let flood = (0..if block == 300 { 10_000 } else { 0 }).map(|n| (511, [0x90, n as u8 % 128, 90]));
+        let flood =
+            (0..if block == 300 { 10_000 } else { 0 }).map(|n| (511, [0x90, n as u8 % 128, 90]));
         assert_no_alloc(|| {
             host.perform([left, right], &mut score.next_block(512).chain(flood)).expect("it plays");
             if block == 310 {

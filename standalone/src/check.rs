@@ -35,17 +35,27 @@ fn describe_song(song: &Song, out: &mut impl Write) -> io::Result<()> {
     let notes = || song.events.iter().filter(|event| event.is_note_on()).map(|event| event.bytes);
     let of_kind = |kind: u8| song.events.iter().map(|e| e.bytes).filter(move |b| b[0] >> 4 == kind);
     writeln!(out, "MIDI file of type {}", song.format)?;
-    writeln!(out, "tracks: {}\nlength: {:.2} s\nnotes: {}", song.tracks, song.length_s, notes().count())?;
+    writeln!(
+        out,
+        "tracks: {}\nlength: {:.2} s\nnotes: {}",
+        song.tracks,
+        song.length_s,
+        notes().count()
+    )?;
     let keys = || notes().map(|bytes| bytes[1]);
     if let (Some(lowest), Some(highest)) = (keys().min(), keys().max()) {
         writeln!(out, "keys: {lowest} to {highest}")?;
         writeln!(out, "channels: {}", listed(notes().map(|bytes| (bytes[0] & 0x0F) + 1)))?;
     }
-    let unheard = listed(of_kind(0xB).map(|bytes| bytes[1]).filter(|&number| !Channel::heeds(number)));
+    let unheard =
+        listed(of_kind(0xB).map(|bytes| bytes[1]).filter(|&number| !Channel::heeds(number)));
     if !unheard.is_empty() {
         writeln!(out, "ignored controllers: {unheard}")?;
     }
-    for (what, count) in [("program changes", of_kind(0xC).count()), ("system-exclusive messages", song.system_exclusive)] {
+    for (what, count) in [
+        ("program changes", of_kind(0xC).count()),
+        ("system-exclusive messages", song.system_exclusive),
+    ] {
         if count > 0 {
             writeln!(out, "ignored {what}: {count}")?;
         }

@@ -48,11 +48,18 @@ pub fn reference_page() -> Result<()> {
         let heading = match param.key.split('.').collect::<Vec<_>>()[..] {
             ["b" | "c" | "d", ..] => continue,
             ["a", _] => "Layer",
-            ["a", key, ..] => catalog.kinds().iter().find(|kind| kind.key == key).map_or("Layer", |kind| kind.name),
+            ["a", key, ..] => catalog
+                .kinds()
+                .iter()
+                .find(|kind| kind.key == key)
+                .map_or("Layer", |kind| kind.name),
             _ => param.name.split(' ').next().unwrap_or_default(),
         };
         if std::mem::replace(&mut last_heading, heading) != heading {
-            writeln!(out, "\n## {heading}\n\n| Key | Default | Range | What it does |\n|---|---|---|---|")?;
+            writeln!(
+                out,
+                "\n## {heading}\n\n| Key | Default | Range | What it does |\n|---|---|---|---|"
+            )?;
         }
         let (default, range) = (param.format(param.default), param.describe_range());
         writeln!(out, "| `{}` | {default} | {range} | {} |", param.key, param.help)?;

@@ -59,8 +59,11 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
     let format = wav::Format { sample_rate: args.rate, channels: args.channels };
     let (shortest, longest) = bounce.length_bounds();
     if longest > format.max_frames() {
-        let [wanted, most] = [longest, format.max_frames()].map(|frames| frames / u64::from(args.rate));
-        bail!("the render could last {wanted} s, and a WAV file in this format holds {most} s; shorten it with --duration");
+        let [wanted, most] =
+            [longest, format.max_frames()].map(|frames| frames / u64::from(args.rate));
+        bail!(
+            "the render could last {wanted} s, and a WAV file in this format holds {most} s; shorten it with --duration"
+        );
     }
 
     let mut performer = stage(&patch, args)?;
@@ -89,7 +92,14 @@ impl Progress {
     fn new(total: u64, sample_rate: u32) -> Self {
         let style = ProgressStyle::with_template("rendering {wide_bar} {percent}%, {eta} left");
         let bar = ProgressBar::new(total).with_style(style.expect("the template is well formed"));
-        Self { bar, started: Instant::now(), frames: 0, total, sample_rate: sample_rate.into(), tenths_told: 0 }
+        Self {
+            bar,
+            started: Instant::now(),
+            frames: 0,
+            total,
+            sample_rate: sample_rate.into(),
+            tenths_told: 0,
+        }
     }
 
     fn advance(&mut self, frames: usize) {
@@ -100,7 +110,10 @@ impl Progress {
         }
         self.bar.set_position(self.frames.min(self.total));
         let tenths = (10 * self.frames / self.total.max(1)).min(10);
-        if self.bar.is_hidden() && self.started.elapsed() > 4 * PATIENCE && tenths > self.tenths_told {
+        if self.bar.is_hidden()
+            && self.started.elapsed() > 4 * PATIENCE
+            && tenths > self.tenths_told
+        {
             self.tenths_told = tenths;
             eprintln!("rendering: {}%", 10 * tenths);
         }

@@ -8,7 +8,9 @@ use anyhow::{Context, Result, bail};
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::core::params::Unit;
 use consort_rack::formats::midi::{self, Song};
-use consort_rack::{Catalog, DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, Remark, demo_song};
+use consort_rack::{
+    Catalog, DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, Remark, demo_song,
+};
 
 use crate::Usage;
 
@@ -64,7 +66,9 @@ impl SoundArgs {
         for setting in &self.set {
             let wrong = || Usage(format!("`--set {setting}` needs a key, `=` and a value"));
             let (key, value) = setting.split_once('=').ok_or_else(wrong)?;
-            if let Some(remark) = patch.set(key.trim(), value).map_err(|why| Usage(why.to_string()))? {
+            if let Some(remark) =
+                patch.set(key.trim(), value).map_err(|why| Usage(why.to_string()))?
+            {
                 log::warn!("{remark}");
             }
         }
@@ -75,7 +79,10 @@ impl SoundArgs {
             patch.set_seed(seed);
         }
         if let Some(file) = &self.load {
-            bail!("can't load {}: no processor here plays instrument files or scripts", file.display());
+            bail!(
+                "can't load {}: no processor here plays instrument files or scripts",
+                file.display()
+            );
         }
         if let Some(file) = &self.input {
             bail!("can't use {}: no processor here takes an audio input", file.display());
@@ -88,7 +95,8 @@ impl SoundArgs {
         let Some(path) = &self.song else {
             return Ok(if self.duration.is_some() { Song::default() } else { demo_song() });
         };
-        let song = Song::parse(&read(path)?).with_context(|| format!("can't play {}", path.display()))?;
+        let song =
+            Song::parse(&read(path)?).with_context(|| format!("can't play {}", path.display()))?;
         song.remarks.iter().for_each(|remark| log::warn!("{}: {remark}", path.display()));
         Ok(song)
     }
@@ -109,7 +117,9 @@ fn load_preset(chosen: &Path) -> Result<Loaded> {
     let presets = presets();
     let names_a_file = chosen.extension().is_some() || chosen.components().count() > 1;
     Ok(match presets.load(&chosen.to_string_lossy()) {
-        Err(PresetError::Unknown { .. }) if names_a_file || chosen.is_file() => presets.load_file(chosen)?,
+        Err(PresetError::Unknown { .. }) if names_a_file || chosen.is_file() => {
+            presets.load_file(chosen)?
+        }
         Err(unknown @ PresetError::Unknown { .. }) => bail!(Usage(unknown.to_string())),
         found => found?,
     })

@@ -50,7 +50,11 @@ impl Sink<'_> {
 }
 
 /// Has `fill` write the file, which takes the place of an older one only if all goes well.
-pub fn write(path: &Path, format: Format, fill: impl FnOnce(&mut Sink<'_>) -> Result<()>) -> Result<()> {
+pub fn write(
+    path: &Path,
+    format: Format,
+    fill: impl FnOnce(&mut Sink<'_>) -> Result<()>,
+) -> Result<()> {
     let write_to = |file: &File| {
         let Format { sample_rate, channels } = format;
         let sample_format = hound::SampleFormat::Float;

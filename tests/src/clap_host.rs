@@ -44,7 +44,8 @@ impl ClapHost {
     /// An instance of the first plugin of an entry.
     pub fn new(entry: &PluginEntry) -> Result<Self> {
         let factory = entry.get_plugin_factory().context("no plugin factory")?;
-        let id = factory.plugin_descriptors().find_map(|plugin| plugin.id()).context("no plugin")?;
+        let id =
+            factory.plugin_descriptors().find_map(|plugin| plugin.id()).context("no plugin")?;
         let host = HostInfo::new("Consort's test host", "Consort", "", "1")?;
         Ok(Self {
             processor: None,
@@ -58,12 +59,17 @@ impl ClapHost {
     }
 
     fn extension<E: Extension<ExtensionSide = PluginExtensionSide>>(&self) -> Result<E> {
-        self.instance.plugin_shared_handle().get_extension().context("the plugin lacks an extension")
+        self.instance
+            .plugin_shared_handle()
+            .get_extension()
+            .context("the plugin lacks an extension")
     }
 
     /// Tells the plugin that it is being bounced.
     pub fn set_offline(&mut self) -> Result<()> {
-        Ok(self.extension::<PluginRender>()?.set(&self.instance.plugin_handle(), RenderMode::Offline)?)
+        Ok(self
+            .extension::<PluginRender>()?
+            .set(&self.instance.plugin_handle(), RenderMode::Offline)?)
     }
 
     /// Activates the plugin, anew if need be, and starts its processing.
@@ -75,7 +81,8 @@ impl ClapHost {
             max_frames_count: max_block as u32,
         };
         let stopped = self.instance.activate(|(), ()| (), config)?;
-        let latency = self.extension::<PluginLatency>().map(|e| e.get(&self.instance.plugin_handle()));
+        let latency =
+            self.extension::<PluginLatency>().map(|e| e.get(&self.instance.plugin_handle()));
         (self.latency, self.frame) = (latency.unwrap_or(0) as usize, 0);
         self.processor = Some(stopped.start_processing().ok().context("it wouldn't start")?);
         Ok(())
@@ -119,8 +126,10 @@ impl ClapHost {
         let (params, plugin) = (self.extension::<PluginParams>()?, self.instance.plugin_handle());
         let index = Catalog::built_in().index_of(key).context("no such key")?;
         let mut buffer = ParamInfoBuffer::new();
-        let id = params.get_info(&plugin, index as u32, &mut buffer).context("no such parameter")?.id;
-        let value = params.text_to_value(&plugin, id, &CString::new(text)?).context("no such value")?;
+        let id =
+            params.get_info(&plugin, index as u32, &mut buffer).context("no such parameter")?.id;
+        let value =
+            params.text_to_value(&plugin, id, &CString::new(text)?).context("no such value")?;
         self.automation.push_back((frame, id, value));
         Ok(())
     }
@@ -129,7 +138,8 @@ impl ClapHost {
     pub fn process(&mut self, [left, right]: [&mut [f32]; 2]) -> Result<(), PluginInstanceError> {
         self.frame += left.len() as u64;
         let channels = AudioPortBufferType::f32_output_only([left, right]);
-        let mut outputs = self.ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
+        let mut outputs =
+            self.ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
         let processor = self.processor.as_mut().expect("the plugin has been started");
         let (inputs, events) = (InputAudioBuffers::empty(), self.events.as_input());
         processor.process(&inputs, &mut outputs, &events, &mut OutputEvents::void(), None, None)?;
@@ -138,7 +148,9 @@ impl ClapHost {
     }
 
     fn queue_automation_before(&mut self, end: u64) {
-        while let Some((frame, id, value)) = self.automation.pop_front_if(|(frame, ..)| *frame < end) {
+        while let Some((frame, id, value)) =
+            self.automation.pop_front_if(|(frame, ..)| *frame < end)
+        {
             let offset = frame.saturating_sub(self.frame) as u32;
             self.events.push(&ParamValueEvent::new(offset, id, Pckn::match_all(), value));
         }

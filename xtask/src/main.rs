@@ -76,7 +76,8 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Install => install::plugins(&workspace.bundled())?,
         Task::Bench(Rest { args }) => {
             let python = Python::with(&workspace, "tests/bench/requirements.txt")?;
-            let mut bench = workspace.cargo(["run", "--release", "--locked", "-p", "consort-bench", "--"]);
+            let mut bench =
+                workspace.cargo(["run", "--release", "--locked", "-p", "consort-bench", "--"]);
             run(bench.env("CONSORT_PYTHON", python.interpreter()).args(args))?;
         }
         Task::Lint => lint(&workspace)?,
@@ -86,8 +87,12 @@ fn perform(task: Task) -> Result<ExitCode> {
 
 fn lint(workspace: &Workspace) -> Result<()> {
     run(&mut workspace.cargo(["fmt", "--all", "--check"]))?;
-    run(workspace.cargo(["clippy", "--workspace", "--all-targets", "--locked"]).args(["--", "-D", "warnings"]))?;
-    run(workspace.cargo(["doc", "--workspace", "--no-deps", "--lib", "--locked"]).env("RUSTDOCFLAGS", "-D warnings"))?;
+    run(workspace
+        .cargo(["clippy", "--workspace", "--all-targets", "--locked"])
+        .args(["--", "-D", "warnings"]))?;
+    run(workspace
+        .cargo(["doc", "--workspace", "--no-deps", "--lib", "--locked"])
+        .env("RUSTDOCFLAGS", "-D warnings"))?;
 
     let python = Python::with(workspace, "tests/requirements-lint.txt")?;
     let in_root = |program: &dyn AsRef<std::ffi::OsStr>, args: &[&str]| {
@@ -96,7 +101,13 @@ fn lint(workspace: &Workspace) -> Result<()> {
     let folder = "tests";
     in_root(&python.interpreter(), &["-m", "ruff", "format", "--check", "--no-cache", folder])?;
     in_root(&python.interpreter(), &["-m", "ruff", "check", "--no-cache", folder])?;
-    in_root(&python.interpreter(), &["-m", "mypy", "--config-file", "tests/pyproject.toml", folder])?;
-    in_root(&"cppcheck", &["--quiet", "--error-exitcode=1", "--enable=warning,style,portability", folder])?;
+    in_root(
+        &python.interpreter(),
+        &["-m", "mypy", "--config-file", "tests/pyproject.toml", folder],
+    )?;
+    in_root(
+        &"cppcheck",
+        &["--quiet", "--error-exitcode=1", "--enable=warning,style,portability", folder],
+    )?;
     in_root(&"shellcheck", &[".ci/run"])
 }

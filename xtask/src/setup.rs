@@ -13,7 +13,8 @@ use crate::workspace::{Workspace, run};
 pub struct Need(&'static str, &'static [&'static str]);
 
 const VENV: Need = Need("python3-venv", &["python3", "-c", "import ensurepip"]);
-const SONGS: Need = Need("openttd-openmsx", &["test", "-d", "/usr/share/games/openttd/baseset/openmsx"]);
+const SONGS: Need =
+    Need("openttd-openmsx", &["test", "-d", "/usr/share/games/openttd/baseset/openmsx"]);
 
 pub const TO_BUILD: &[Need] = &[
     Need("pkg-config", &["pkg-config", "--version"]),
@@ -29,8 +30,11 @@ pub const TO_TEST: &[Need] = &[
 ];
 pub const TO_BENCH: &[Need] =
     &[Need("faust", &["faust", "--version"]), Need("g++", &["g++", "--version"]), SONGS, VENV];
-pub const TO_LINT: &[Need] =
-    &[Need("cppcheck", &["cppcheck", "--version"]), Need("shellcheck", &["shellcheck", "--version"]), VENV];
+pub const TO_LINT: &[Need] = &[
+    Need("cppcheck", &["cppcheck", "--version"]),
+    Need("shellcheck", &["shellcheck", "--version"]),
+    VENV,
+];
 
 fn succeeds(command: &[&str]) -> bool {
     let mut probe = Command::new(command[0]);
@@ -82,7 +86,9 @@ impl Python {
             let system = if cfg!(windows) { "python" } else { "python3" };
             run(Command::new(system).args(["-m", "venv"]).arg(&python.0))?;
             let mut pip = Command::new(python.interpreter());
-            run(pip.args(["-m", "pip", "install", "--quiet", "-r"]).arg(workspace.root.join(requirements)))?;
+            run(pip
+                .args(["-m", "pip", "install", "--quiet", "-r"])
+                .arg(workspace.root.join(requirements)))?;
             fs::write(receipt, wanted)?;
         }
         Ok(python)

@@ -1,9 +1,9 @@
 //! The checkout, and building the products in it.
 
+use std::env;
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::env;
 
 use anyhow::{Context, Result, ensure};
 
@@ -22,7 +22,8 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn find() -> Result<Self> {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask has no workspace")?;
+        let root =
+            Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask has no workspace")?;
         // This program is target/debug/xtask, wherever cargo has been told to put that.
         let program = env::current_exe()?;
         let target = program.ancestors().nth(2).context("xtask lies in no target folder")?;

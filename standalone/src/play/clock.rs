@@ -21,7 +21,13 @@ pub struct Clock {
 impl Clock {
     pub fn new(sample_rate: u32) -> Self {
         let [ticked_at_nanos, next_frame, block_frames] = Default::default();
-        Self { origin: Instant::now(), sample_rate: sample_rate.into(), ticked_at_nanos, next_frame, block_frames }
+        Self {
+            origin: Instant::now(),
+            sample_rate: sample_rate.into(),
+            ticked_at_nanos,
+            next_frame,
+            block_frames,
+        }
     }
 
     pub fn tick(&self, first_frame: u64, frames: usize) {

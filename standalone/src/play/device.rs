@@ -23,12 +23,15 @@ impl Output {
     pub fn find(args: &Args) -> Result<Self> {
         let device = match &args.device {
             Some(wanted) => named(wanted)?,
-            None => jack_output().or_else(|| cpal::default_host().default_output_device())
+            None => jack_output()
+                .or_else(|| cpal::default_host().default_output_device())
                 .context("there is no audio output; `consort render` writes to a file instead")?,
         };
         let id = id_of(&device);
         let own = device.default_output_config().with_context(|| {
-            format!("can't open {id}; `consort devices` lists the outputs, and `--device` chooses one")
+            format!(
+                "can't open {id}; `consort devices` lists the outputs, and `--device` chooses one"
+            )
         })?;
         let (buffer_size, block_frames) = match (args.block, *own.buffer_size()) {
             (Some(frames), _) => (BufferSize::Fixed(frames), frames),
@@ -50,12 +53,16 @@ impl Output {
 
 /// Every output's id and description.
 pub fn audio_outputs() -> Vec<(String, String)> {
-    let describe = |device: &Device| device.description().map(|d| d.name().to_owned()).unwrap_or_default();
+    let describe =
+        |device: &Device| device.description().map(|d| d.name().to_owned()).unwrap_or_default();
     outputs().iter().map(|device| (id_of(device), describe(device))).collect()
 }
 
 fn outputs() -> Vec<Device> {
-    jack_output().into_iter().chain(cpal::default_host().output_devices().into_iter().flatten()).collect()
+    jack_output()
+        .into_iter()
+        .chain(cpal::default_host().output_devices().into_iter().flatten())
+        .collect()
 }
 
 fn id_of(device: &Device) -> String {
@@ -64,9 +71,12 @@ fn id_of(device: &Device) -> String {
 
 fn named(wanted: &str) -> Result<Device> {
     let (outputs, wanted) = (outputs(), wanted.to_lowercase());
-    let find = |fits: &dyn Fn(&str) -> bool| outputs.iter().find(|device| fits(&id_of(device).to_lowercase()));
+    let find = |fits: &dyn Fn(&str) -> bool| {
+        outputs.iter().find(|device| fits(&id_of(device).to_lowercase()))
+    };
     let found = find(&|id| id == wanted).or_else(|| find(&|id| id.contains(&wanted)));
-    let missing = || Usage(format!("there is no audio output `{wanted}`; `consort devices` lists them"));
+    let missing =
+        || Usage(format!("there is no audio output `{wanted}`; `consort devices` lists them"));
     Ok(found.ok_or_else(missing)?.clone())
 }
 

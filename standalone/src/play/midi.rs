@@ -21,12 +21,23 @@ pub struct Inputs {
 
 impl Inputs {
     /// Connects every input with `wanted` in its name. With `on_jack`, that includes JACK's.
-    pub fn connect(rack: &mut Rack, clock: &Arc<Clock>, wanted: Option<&str>, on_jack: bool) -> Result<Self> {
-        let is_wanted = |name: &str| name.to_lowercase().contains(&wanted.unwrap_or_default().to_lowercase());
+    pub fn connect(
+        rack: &mut Rack,
+        clock: &Arc<Clock>,
+        wanted: Option<&str>,
+        on_jack: bool,
+    ) -> Result<Self> {
+        let is_wanted =
+            |name: &str| name.to_lowercase().contains(&wanted.unwrap_or_default().to_lowercase());
         let mut inputs = Self { names: Vec::new(), connections: Vec::new() };
         for (name, port) in system_ports().into_iter().filter(|(name, _)| is_wanted(name)) {
             let receive = |_, bytes: &[u8], stamper: &mut Stamper| stamper.send(bytes, 0);
-            match MidiInput::new(CLIENT)?.connect(&port, "midi_in", receive, Stamper::new(rack, clock)) {
+            match MidiInput::new(CLIENT)?.connect(
+                &port,
+                "midi_in",
+                receive,
+                Stamper::new(rack, clock),
+            ) {
                 Ok(connection) => {
                     inputs.names.push(name);
                     inputs.connections.push(Box::new(connection));
@@ -38,12 +49,15 @@ impl Inputs {
         if on_jack {
             // A keyboard that the system has given us already would play twice through JACK.
             let take_hardware = inputs.names.is_empty();
-            let (client, names) = super::jack_midi::listen(Stamper::new(rack, clock), is_wanted, take_hardware)?;
+            let (client, names) =
+                super::jack_midi::listen(Stamper::new(rack, clock), is_wanted, take_hardware)?;
             inputs.names.extend(names);
             inputs.connections.push(client);
         }
         if let (Some(wanted), []) = (wanted, &inputs.names[..]) {
-            bail!(Usage(format!("there is no MIDI input `{wanted}`; `consort devices` lists them")));
+            bail!(Usage(format!(
+                "there is no MIDI input `{wanted}`; `consort devices` lists them"
+            )));
         }
         Ok(inputs)
     }
@@ -51,14 +65,22 @@ impl Inputs {
 
 impl fmt::Display for Inputs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.names.is_empty() { f.write_str("none connected") } else { f.write_str(&self.names.join(", ")) }
+        if self.names.is_empty() {
+            f.write_str("none connected")
+        } else {
+            f.write_str(&self.names.join(", "))
+        }
     }
 }
 
 /// A machine with no MIDI system has no ports, which is no error.
 fn system_ports() -> Vec<(String, MidiInputPort)> {
     let Ok(input) = MidiInput::new(CLIENT) else { return Vec::new() };
-    input.ports().into_iter().filter_map(|port| Some((input.port_name(&port).ok()?, port))).collect()
+    input
+        .ports()
+        .into_iter()
+        .filter_map(|port| Some((input.port_name(&port).ok()?, port)))
+        .collect()
 }
 
 /// Every input's name, and the system that it belongs to.

@@ -20,8 +20,8 @@ use cpal::ErrorKind;
 use cpal::traits::StreamTrait;
 
 use self::clock::Clock;
-pub use self::device::audio_outputs;
 use self::device::Output;
+pub use self::device::audio_outputs;
 pub use self::midi::midi_inputs;
 use crate::SoundArgs;
 
@@ -62,7 +62,11 @@ enum News {
 /// Runs the command.
 pub fn run(args: &Args) -> Result<()> {
     let patch = args.sound.patch()?;
-    let song = if args.keep_open && args.sound.song.is_none() { Song::default() } else { args.sound.song()? };
+    let song = if args.keep_open && args.sound.song.is_none() {
+        Song::default()
+    } else {
+        args.sound.song()?
+    };
     let output = Output::find(args)?;
     let rate = output.config.sample_rate;
 
@@ -91,7 +95,10 @@ pub fn run(args: &Args) -> Result<()> {
     let stream = stream::open(&output, stream::Player::new(rack, score, clock), on_error)
         .and_then(|stream| stream.play().map(|()| stream))
         .with_context(|| format!("can't play on {}", output.id))?;
-    eprintln!("playing {:?} on {} at {rate} Hz; MIDI: {inputs}; Ctrl-C stops", patch.name, output.id);
+    eprintln!(
+        "playing {:?} on {} at {rate} Hz; MIDI: {inputs}; Ctrl-C stops",
+        patch.name, output.id
+    );
 
     let mut dropouts = 0;
     loop {
@@ -106,8 +113,13 @@ pub fn run(args: &Args) -> Result<()> {
         }
         // What has been rendered takes a few buffers more to be heard.
         let heard = remote.frame().saturating_sub(3 * u64::from(output.block_frames));
-        let tail_is_over = remote.meters().peaks == [0.0; 2] || heard > song_end + MAX_TAIL_S * u64::from(rate);
-        if args.sound.frames(rate).map_or(!args.keep_open && heard > song_end && tail_is_over, |end| heard > end) {
+        let tail_is_over =
+            remote.meters().peaks == [0.0; 2] || heard > song_end + MAX_TAIL_S * u64::from(rate);
+        if args
+            .sound
+            .frames(rate)
+            .map_or(!args.keep_open && heard > song_end && tail_is_over, |end| heard > end)
+        {
             break;
         }
     }

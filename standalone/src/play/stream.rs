@@ -34,9 +34,12 @@ impl Player {
             let frames = piece.len() / channels;
             let [left, right] = self.stereo.each_mut().map(|channel| &mut channel[..frames]);
             let midi = self.score.next_block(frames);
-            let events = midi.filter_map(|(offset, bytes)| Some((offset, Message::from_midi(&bytes)?)));
+            let events =
+                midi.filter_map(|(offset, bytes)| Some((offset, Message::from_midi(&bytes)?)));
             self.rack.process([left, right], events);
-            for ((frame, &left), &right) in piece.chunks_exact_mut(channels).zip(&*left).zip(&*right) {
+            for ((frame, &left), &right) in
+                piece.chunks_exact_mut(channels).zip(&*left).zip(&*right)
+            {
                 for (channel, out) in frame.iter_mut().enumerate() {
                     // Whatever the patch's output stage lets through, the device gets no more than this.
                     let sample = channel_sample(channel, channels, [left, right]);

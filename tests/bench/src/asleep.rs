@@ -29,7 +29,9 @@ pub fn run() -> Result<()> {
         .map(|(name, host)| Contender { name: name.into(), render: holding(host, &[]) });
     let costs = race(&mut contenders, 200_000);
 
-    println!("| | ns a block | 99.9th percentile | Share of a core, above the empty plugin |\n|---|---|---|---|");
+    println!(
+        "| | ns a block | 99.9th percentile | Share of a core, above the empty plugin |\n|---|---|---|---|"
+    );
     for (Contender { name, .. }, cost) in contenders.iter().zip(&costs) {
         let share = 100.0 * (cost.mean - costs[0].mean) / BLOCK_NS;
         println!("| {name} | {:.0} | {:.0} | {share:.4}% |", cost.mean, cost.p999);
@@ -60,11 +62,21 @@ impl DefaultPluginFactory for Empty {
 }
 
 impl<'a> PluginAudioProcessor<'a, (), ()> for Empty {
-    fn activate(_: HostAudioProcessorHandle<'a>, (): &(), (): &'a (), _: PluginAudioConfiguration) -> Result<Self, PluginError> {
+    fn activate(
+        _: HostAudioProcessorHandle<'a>,
+        (): &(),
+        (): &'a (),
+        _: PluginAudioConfiguration,
+    ) -> Result<Self, PluginError> {
         Ok(Self)
     }
 
-    fn process(&mut self, _: Process, mut audio: Audio, _: Events) -> Result<ProcessStatus, PluginError> {
+    fn process(
+        &mut self,
+        _: Process,
+        mut audio: Audio,
+        _: Events,
+    ) -> Result<ProcessStatus, PluginError> {
         for mut port in audio.output_ports() {
             port.channels()?.into_f32().into_iter().flatten().for_each(|channel| channel.fill(0.0));
         }

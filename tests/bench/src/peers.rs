@@ -52,17 +52,22 @@ pub fn faust(keys: &[u8]) -> Result<Vec<Contender>> {
     let build = |(name, flags): (&str, &[&str])| {
         let folder = tempfile::tempdir()?;
         let (header, library) = (folder.path().join("voice.h"), folder.path().join("voice.so"));
-        output_of(Command::new("faust").args(flags).arg(source("supersaw.dsp")).arg("-o").arg(header))?;
+        output_of(
+            Command::new("faust").args(flags).arg(source("supersaw.dsp")).arg("-o").arg(header),
+        )?;
         let mut compile = Command::new("g++");
         compile.args(["-O3", "-march=native", "-ffast-math", "-shared", "-fPIC", "-I"]);
-        output_of(compile.arg(folder.path()).arg(source("faust_voice.cpp")).arg("-o").arg(&library))?;
+        output_of(
+            compile.arg(folder.path()).arg(source("faust_voice.cpp")).arg("-o").arg(&library),
+        )?;
 
         // SAFETY: the library has just been built, and the types are those in faust_voice.cpp.
         let voices = unsafe {
             let library: &Library = Box::leak(Box::new(Library::new(&library)?));
             let start = library.get::<extern "C" fn(i32, f32) -> *mut c_void>("voice_start")?;
             let (render, free) = (*library.get("voice_render")?, *library.get("voice_free")?);
-            let voice = |&key| FaustVoice { state: start(RATE as i32, key_hz(key) as f32), render, free };
+            let voice =
+                |&key| FaustVoice { state: start(RATE as i32, key_hz(key) as f32), render, free };
             keys.iter().map(voice).collect()
         };
         Ok(chord(name, voices, |voice: &mut FaustVoice, [left, right]| {
@@ -85,7 +90,9 @@ pub fn fundsp(keys: &[u8]) -> Contender {
         });
         let channel = || {
             let cutoff = envelope(|t| 7200.0 + 6300.0 * exp(-3.0 * t) + 1000.0 * sin_hz(0.4, t));
-            let stages = (multipass::<U2>() | dc(0.54) | pass()) >> (lowpass() | pass() | dc(1.8)) >> lowpass();
+            let stages = (multipass::<U2>() | dc(0.54) | pass())
+                >> (lowpass() | pass() | dc(1.8))
+                >> lowpass();
             (pass() | cutoff >> split::<U2>()) >> stages
         };
         let level = envelope(|t| 0.016 + 0.004 * exp(-4.0 * t)) >> split::<U2>();
@@ -97,7 +104,8 @@ pub fn fundsp(keys: &[u8]) -> Contender {
         for start in (0..BLOCK).step_by(MAX_BUFFER_SIZE) {
             voice.process(MAX_BUFFER_SIZE, &BufferRef::empty(), &mut buffer.buffer_mut());
             for (channel, out) in out.iter_mut().enumerate() {
-                out[start..][..MAX_BUFFER_SIZE].copy_from_slice(buffer.buffer_ref().channel_f32(channel));
+                out[start..][..MAX_BUFFER_SIZE]
+                    .copy_from_slice(buffer.buffer_ref().channel_f32(channel));
             }
         }
     })

@@ -12,25 +12,33 @@ use consort_rack::{DEFAULT_PRESET, Performer, Score};
 use crate::timing::{BLOCK, BLOCK_NS, Contender, RATE, ROUNDS, Stereo, plugin, preset, race};
 
 pub fn run() -> Result<()> {
-    println!("| Song | Preset | Consort.clap, times real time | 99.9th percentile block, of its deadline | `consort render`, times real time |");
+    println!(
+        "| Song | Preset | Consort.clap, times real time | 99.9th percentile block, of its deadline | `consort render`, times real time |"
+    );
     println!("|---|---|---|---|---|");
     for name in ["keep_on_rolling", "tttheme2"] {
         let path = openmsx().join(name).with_extension("mid");
         let song = Song::parse(&std::fs::read(&path)?)?;
         for sound in [DEFAULT_PRESET, "Supersaw 14"] {
-            let (mut host, whole) = (plugin(&preset(sound)?, SimdLevel::best())?, Score::new(&song, RATE));
+            let (mut host, whole) =
+                (plugin(&preset(sound)?, SimdLevel::best())?, Score::new(&song, RATE));
             let (blocks, mut score) = (whole.end_frame() as usize / BLOCK + 1, whole.clone());
             let render = Box::new(move |[left, right]: &mut Stereo| {
                 if score.frame() > score.end_frame() {
                     score.clone_from(&whole);
                 }
-                host.perform([left, right], &mut score.next_block(BLOCK)).expect("the plugin plays");
+                host.perform([left, right], &mut score.next_block(BLOCK))
+                    .expect("the plugin plays");
             });
             let cost = race(&mut [Contender { name: String::new(), render }], blocks)[0];
 
             let folder = tempfile::tempdir()?;
             let mut command = Command::new(bundled("consort"));
-            command.arg("render").arg(&path).args(["--preset", sound, "-o"]).arg(folder.path().join("out.wav"));
+            command
+                .arg("render")
+                .arg(&path)
+                .args(["--preset", sound, "-o"])
+                .arg(folder.path().join("out.wav"));
             let mut best = Duration::MAX;
             for _ in 0..ROUNDS {
                 let started = Instant::now();
@@ -38,7 +46,10 @@ pub fn run() -> Result<()> {
                 best = best.min(started.elapsed());
             }
             let (speed, worst) = (BLOCK_NS / cost.mean, 100.0 * cost.p999 / BLOCK_NS);
-            println!("| {name} | {sound} | {speed:.0} | {worst:.1}% | {:.0} |", song.length_s / best.as_secs_f64());
+            println!(
+                "| {name} | {sound} | {speed:.0} | {worst:.1}% | {:.0} |",
+                song.length_s / best.as_secs_f64()
+            );
         }
     }
     Ok(())

@@ -21,7 +21,9 @@ pub fn run() -> Result<()> {
 
     let voice_frames = (keys.len() * BLOCK) as f64;
     let faust = costs[..faust_builds].iter().map(|cost| cost.mean).fold(f64::MAX, f64::min);
-    println!("| | ns a voice a frame | 99.9th percentile | Times as fast as Faust |\n|---|---|---|---|");
+    println!(
+        "| | ns a voice a frame | 99.9th percentile | Times as fast as Faust |\n|---|---|---|---|"
+    );
     let vital = peers::vital(&keys)?;
     println!("| Vital, no oversampling | {vital:.1} | | {:.2} |", faust / voice_frames / vital);
     for (Contender { name, .. }, cost) in contenders.iter().zip(costs) {
@@ -29,12 +31,17 @@ pub fn run() -> Result<()> {
         println!("| {name} | {mean:.2} | {p999:.2} | {:.2} |", faust / cost.mean);
     }
 
-    println!("\n| Init Saw | Worst spur below 20 kHz | Worst harmonic up to 18 kHz |\n|---|---|---|");
+    println!(
+        "\n| Init Saw | Worst spur below 20 kHz | Worst harmonic up to 18 kHz |\n|---|---|---|"
+    );
     for key in [96, 108] {
         let samples = record(holding(plugin(&preset("Init Saw")?, SimdLevel::best())?, &[key]));
         let spectrum = Spectrum::new(&samples, RATE);
         let spur = spectrum.worst_spur_db(key_hz(key), 20e3);
-        println!("| Key {key} | {spur:.1} dB | {:.2} dB |", spectrum.worst_saw_error_db(key_hz(key), 18e3));
+        println!(
+            "| Key {key} | {spur:.1} dB | {:.2} dB |",
+            spectrum.worst_saw_error_db(key_hz(key), 18e3)
+        );
     }
     Ok(())
 }

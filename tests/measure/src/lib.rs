@@ -1,7 +1,10 @@
 //! Measures sound for the tests and benchmarks. It shares no code with what it measures.
 
+mod ftz;
+
 use std::f64::consts::TAU;
 
+pub use ftz::with_flush_to_zero;
 use realfft::RealFftPlanner;
 
 /// Decibels of an amplitude ratio.

@@ -9,7 +9,9 @@ use consort_hosts::{ClapHost, state_of};
 use consort_rack::{Patch, Performer};
 
 fn main() -> ExitCode {
-    let args = Args::parse_from(["cargo xtask render".into()].into_iter().chain(std::env::args_os().skip(1)));
+    let args = Args::parse_from(
+        ["cargo xtask render".into()].into_iter().chain(std::env::args_os().skip(1)),
+    );
     // SAFETY: no other thread has been started.
     unsafe { std::env::set_var("CONSORT_SIMD", args.sound.simd.to_string()) };
     consort::run(|| render::run(&args, through_the_plugin))

@@ -5,9 +5,9 @@ use crate::Real;
 /// Adding this pushes the fraction of a number below 2²² out of the mantissa, which rounds it.
 const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
 
-/// Smaller values (−200 dB) become zero long before they could become subnormal, so that a host's
+/// Smaller values (−300 dB) become zero long before they could become subnormal, so that a host's
 /// flush-to-zero mode changes nothing.
-pub const TINY: f32 = 1e-10;
+pub const TINY: f32 = 1e-15;
 
 /// The nearest whole number, for values below 2²².
 #[inline(always)]
@@ -139,7 +139,7 @@ mod tests {
     #[test]
     fn vectors_give_the_bits_of_numbers_at_every_level() {
         fn formula<T: Real>(x: T) -> T {
-            sin_turns(x) + exp2(x) * wrap(x) + flush(x * 1e-10).within(-1e-9, 2e-10)
+            sin_turns(x) + exp2(x) * wrap(x) + flush(x * TINY).within(-1e-9, 2.0 * TINY) * 1e14
         }
         let inputs: Vec<f32> = sweep(-9.0, 9.0).collect();
         for level in SimdLevel::available() {

@@ -53,7 +53,10 @@ impl Channel {
     /// Whether the controller with this number has an effect.
     pub fn heeds(number: u8) -> bool {
         HELD_CONTROLS.iter().any(|(held, _)| *held == number)
-            || matches!(number, cc::DATA_ENTRY | cc::DATA_ENTRY_FINE | cc::DATA_INCREMENT..=cc::RPN_HIGH)
+            || matches!(
+                number,
+                cc::DATA_ENTRY | cc::DATA_ENTRY_FINE | cc::DATA_INCREMENT..=cc::RPN_HIGH
+            )
             || matches!(number, cc::ALL_SOUND_OFF | cc::RESET_CONTROLLERS | cc::ALL_NOTES_OFF..)
     }
 

@@ -1,0 +1,10 @@
+//! The bundled products, used as hosts and people use them.
+
+mod clap_plugin;
+mod command_line;
+#[cfg(target_os = "linux")]
+mod jack_playback;
+mod midi_files;
+mod same_bytes;
+mod support;
+mod vst3_plugin;

@@ -1,0 +1,97 @@
+//! Running the program, and reading what it writes.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use consort_hosts::{bundled, openmsx};
+use consort_rack::formats::midi::Song;
+use consort_rack::{Bounce, Score};
+use tempfile::TempDir;
+
+pub const RATE: u32 = 48_000;
+
+/// A folder that stands for both the current one and the user's home.
+pub struct Desk(TempDir);
+
+pub struct Outcome {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Desk {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env("HOME", self.0.path()).env_remove("XDG_DATA_HOME");
+        command
+    }
+
+    pub fn consort(&self, args: &[&str]) -> Outcome {
+        outcome(self.command(bundled("consort")).args(args))
+    }
+
+    /// The bytes of the file that `consort render` writes.
+    pub fn render(&self, args: &[&str]) -> Vec<u8> {
+        let outcome = self.consort(&[&["render", "-o", "out.wav"], args].concat());
+        assert_eq!(outcome.status, 0, "{args:?}: {}", outcome.stderr);
+        std::fs::read(self.path("out.wav")).unwrap()
+    }
+}
+
+pub fn outcome(command: &mut Command) -> Outcome {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Outcome {
+        status: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
+}
+
+/// A WAV file's format, and its samples by channel.
+pub fn read_wav(bytes: &[u8]) -> (hound::WavSpec, Vec<Vec<f32>>) {
+    let reader = hound::WavReader::new(bytes).unwrap();
+    let spec = reader.spec();
+    let samples: Vec<f32> = reader.into_samples().map(Result::unwrap).collect();
+    let count = usize::from(spec.channels);
+    (
+        spec,
+        (0..count)
+            .map(|first| samples.iter().skip(first).step_by(count).copied().collect())
+            .collect(),
+    )
+}
+
+/// A real song with bends, pedals, controllers and tempo changes.
+pub fn real_song() -> PathBuf {
+    openmsx().join("tttheme2.mid")
+}
+
+pub fn read_song(path: &Path) -> Song {
+    Song::parse(&std::fs::read(path).unwrap()).unwrap()
+}
+
+pub fn bounce(song: &Song, block_frames: usize, frames: Option<u64>) -> Bounce {
+    Bounce { score: Score::new(song, RATE), sample_rate: RATE, block_frames, frames }
+}
+
+/// A folder or program that the environment names. Without it the test says that it skips.
+pub fn optional(variable: &str) -> Option<PathBuf> {
+    let path = std::env::var_os(variable).map(PathBuf::from);
+    if path.is_none() {
+        use std::io::Write;
+        // Written directly, since the test runner hides what a passing test prints.
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        writeln!(std::io::stderr(), "skipped: {test} needs {variable}").unwrap();
+    }
+    path
+}
