@@ -91,7 +91,7 @@ pub fn optional(variable: &str) -> Option<PathBuf> {
         use std::io::Write;
         // Written directly, since the test runner hides what a passing test prints.
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "skipped: {test} needs {variable}").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: {test} needs {variable}");
     }
     path
 }
