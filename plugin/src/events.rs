@@ -1,6 +1,6 @@
 //! From the host's note events to the rack's messages. The formats' differences end here.
 
-use consort_rack::core::notes::{Message, NoteOn, Target};
+use consort_rack::core::notes::{Dimension, Message, NoteOn, Target};
 use nice_plug::midi::{Channel, Key, VoiceID};
 use nice_plug::prelude::{NoteEvent, PluginApi};
 
@@ -15,13 +15,7 @@ pub fn translate(event: NoteEvent<()>, api: PluginApi) -> Option<(usize, Message
         }
         NoteEvent::NoteOn { voice_id, channel, key, velocity, .. } => {
             let Target { channel, key, id } = target(voice_id, channel, key);
-            Message::NoteOn(NoteOn {
-                channel: channel.unwrap_or(0),
-                key: key?,
-                transpose: 0,
-                velocity,
-                id,
-            })
+            Message::NoteOn(NoteOn { id, ..NoteOn::new(channel.unwrap_or(0), key?, velocity) })
         }
         NoteEvent::NoteOff { voice_id, channel, key, .. } => {
             Message::NoteOff(target(voice_id, channel, key))
@@ -29,9 +23,7 @@ pub fn translate(event: NoteEvent<()>, api: PluginApi) -> Option<(usize, Message
         NoteEvent::Choke { voice_id, channel, key, .. } => {
             Message::Choke(target(voice_id, channel, key))
         }
-        NoteEvent::PolyPressure { voice_id, channel, key, pressure, .. } => {
-            Message::NotePressure(target(voice_id, channel, key), pressure)
-        }
+
         NoteEvent::MidiCC { channel, cc, value, .. } => {
             Message::Control { channel, number: cc, value: steps(value, 127) as u8 }
         }
@@ -42,9 +34,42 @@ pub fn translate(event: NoteEvent<()>, api: PluginApi) -> Option<(usize, Message
         NoteEvent::MidiPitchBend { channel, value, .. } => {
             Message::Bend { channel, value: steps(value, 16_383) - 8192 }
         }
-        _ => return None,
+        _ => expression(&event, api)?,
     };
     Some((event.timing() as usize, message))
+}
+
+fn expression(event: &NoteEvent<()>, api: PluginApi) -> Option<Message> {
+    // nice-plug has these two the wrong way round in VST3.
+    let (brightness, expression) = match api {
+        PluginApi::Vst3 => (Dimension::Dynamics, Dimension::Timbre),
+        _ => (Dimension::Timbre, Dimension::Dynamics),
+    };
+    let (id, channel, key, dimension, value) = match *event {
+        NoteEvent::PolyPressure { voice_id, channel, key, pressure, .. } => {
+            (voice_id, channel, key, Dimension::Pressure, pressure)
+        }
+        NoteEvent::PolyTuning { voice_id, channel, key, tuning, .. } => {
+            (voice_id, channel, key, Dimension::Tuning, tuning)
+        }
+        NoteEvent::PolyVibrato { voice_id, channel, key, vibrato, .. } => {
+            (voice_id, channel, key, Dimension::Vibrato, vibrato)
+        }
+        NoteEvent::PolyVolume { voice_id, channel, key, gain, .. } => {
+            (voice_id, channel, key, Dimension::Volume, gain)
+        }
+        NoteEvent::PolyPan { voice_id, channel, key, pan, .. } => {
+            (voice_id, channel, key, Dimension::Pan, pan)
+        }
+        NoteEvent::PolyBrightness { voice_id, channel, key, brightness: value, .. } => {
+            (voice_id, channel, key, brightness, value)
+        }
+        NoteEvent::PolyExpression { voice_id, channel, key, expression: value, .. } => {
+            (voice_id, channel, key, expression, value)
+        }
+        _ => return None,
+    };
+    Some(Message::Express(target(id, channel, key), dimension, value))
 }
 
 fn target(id: VoiceID, channel: Channel, key: Key) -> Target {

@@ -6,6 +6,7 @@ mod params;
 mod state;
 #[cfg(test)]
 mod tests;
+mod transport;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use consort_rack::{Options, Rack};
 use nice_plug::prelude::*;
 
 use crate::params::HostParams;
+use crate::transport::TransportWatcher;
 
 #[derive(Default)]
 struct Consort {
@@ -27,8 +29,7 @@ struct Running {
     rack: Rack,
     /// What it was built for.
     timing: (f32, Pace),
-    /// Room for a change of every parameter.
-    changes: Vec<(usize, f32)>,
+    watcher: TransportWatcher,
 }
 
 impl Plugin for Consort {
@@ -76,23 +77,28 @@ impl Plugin for Consort {
             ProcessMode::Offline => Pace::Offline,
             _ => Pace::live(config.max_buffer_size as usize, rate),
         };
-        if self.running.as_ref().is_none_or(|running| running.timing != (rate, pace)) {
-            let options = Options::new(rate, pace).with_simd(simd_level());
-            let patch = self.params.patch();
-            let rack = Rack::new(&patch, options, WorkerThread::default());
-            self.params.attach(rack.layers());
-            let changes = Vec::with_capacity(patch.values().len());
-            self.running = Some(Running { rack, timing: (rate, pace), changes });
-        }
+        let rack = match self.running.take() {
+            Some(running) if running.timing == (rate, pace) => running.rack,
+            older => {
+                let options = Options::new(rate, pace).with_simd(simd_level());
+                let mut rack = Rack::new(&self.params.patch(), options, WorkerThread::default());
+                older.inspect(|older| rack.succeed(&older.rack));
+                self.params.attach(&mut rack);
+                rack
+            }
+        };
+        let watcher = TransportWatcher::new(config.max_buffer_size);
+        self.running = Some(Running { rack, timing: (rate, pace), watcher });
         context.set_latency_samples(Rack::LATENCY as u32);
         true
     }
 
     fn reset(&mut self) {
-        if let Some(Running { rack, changes, .. }) = &mut self.running {
+        if let Some(Running { rack, watcher, .. }) = &mut self.running {
             contain(|| {
-                self.params.hand_over(changes, rack);
+                self.params.hand_over(rack);
                 rack.reset();
+                watcher.reset();
             });
         }
     }
@@ -104,13 +110,13 @@ impl Plugin for Consort {
         context: &mut impl ProcessContext<Self>,
     ) -> ProcessStatus {
         let tail = match (&mut self.running, buffer.as_slice()) {
-            (Some(Running { rack, changes, .. }), [left, right]) => contain(|| {
-                self.params.hand_over(changes, rack);
-                let api = context.plugin_api();
+            (Some(Running { rack, watcher, .. }), [left, right]) => contain(|| {
+                self.params.hand_over(rack);
+                let (api, news) = (context.plugin_api(), watcher.news(context.transport(), rack));
                 let events = std::iter::from_fn(|| context.next_event());
                 rack.process(
                     [left, right],
-                    events.filter_map(|event| events::translate(event, api)),
+                    news.chain(events.filter_map(|event| events::translate(event, api))),
                 );
                 rack.tail_frames()
             }),

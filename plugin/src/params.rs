@@ -1,11 +1,11 @@
 //! The rack's parameters as the host sees them: linear ranges, under our own curves and text.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU32, Ordering};
+
 use std::sync::{Arc, Mutex};
 
 use consort_rack::core::lock;
-use consort_rack::{Catalog, DEFAULT_PRESET, Layers, Patch, Presets, Rack};
+use consort_rack::{Catalog, DEFAULT_PRESET, Loader, Patch, Presets, Rack};
 use nice_plug::params::InternalParamMut;
 use nice_plug::prelude::*;
 
@@ -47,7 +47,7 @@ impl HostParam {
                 }))
                 .with_string_to_value(Arc::new(parse))
                 .with_callback(Arc::new(move |_| changes.mark(index)));
-            Self::Stepped(host)
+            Self::Stepped(if param.automatable { host } else { host.non_automatable() })
         }
     }
 }
@@ -57,10 +57,10 @@ pub struct HostParams {
     catalog: Arc<Catalog>,
     params: Box<[HostParam]>,
     changes: Arc<Changes>,
-    seed: AtomicU32,
-    /// The patch that was last restored, for its name and for the keys that we don't know.
+
+    /// The patch that was last restored, for all of it that is no host parameter.
     restored: Mutex<Patch>,
-    layers: Mutex<Option<Layers>>,
+    loader: Mutex<Option<Loader>>,
 }
 
 impl Default for HostParams {
@@ -74,9 +74,8 @@ impl Default for HostParams {
             params: values
                 .map(|(index, &value)| HostParam::new(&catalog, index, value, &changes))
                 .collect(),
-            seed: AtomicU32::new(patch.seed()),
             restored: Mutex::new(patch),
-            layers: Mutex::new(None),
+            loader: Mutex::new(None),
             catalog,
             changes,
         }
@@ -86,7 +85,7 @@ impl Default for HostParams {
 impl HostParams {
     /// The patch as it stands, without the host's modulation.
     pub fn patch(&self) -> Patch {
-        let mut patch = lock(&self.restored).clone();
+        let mut patch = lock(&self.restored);
         for (index, (host, param)) in self.params.iter().zip(self.catalog.params()).enumerate() {
             let value = match host {
                 HostParam::Continuous(host) => param.value_at(host.unmodulated_plain_value()),
@@ -94,58 +93,50 @@ impl HostParams {
             };
             patch.set_value(index, value.into());
         }
-        patch
+        patch.clone()
     }
 
-    /// Notes the rack that later restores are to prepare.
-    pub fn attach(&self, layers: &Layers) {
-        *lock(&self.layers) = Some(layers.clone());
+    /// Has later restores go to a new rack, which was made from [`patch`](Self::patch).
+    pub fn attach(&self, rack: &mut Rack) {
+        *lock(&self.loader) = Some(rack.loader());
         self.changes.mark_all();
     }
 
-    /// Gives the rack the values that have changed. `scratch` has room for them all.
-    pub fn hand_over(&self, scratch: &mut Vec<(usize, f32)>, rack: &mut Rack) {
-        scratch.clear();
-        let read = |index: usize| {
-            scratch.push(match &self.params[index] {
-                HostParam::Continuous(host) => {
-                    (index, self.catalog.params()[index].value_at(host.value()))
-                }
-                HostParam::Stepped(host) => (index, host.value() as f32),
-            });
-        };
-        if let Some(seed) = self.changes.take(read, || self.seed.load(Ordering::SeqCst)) {
-            scratch.iter().for_each(|&(index, value)| rack.set(index, value));
-            rack.set_seed(seed);
-        }
+    /// Gives the rack the values that have changed.
+    pub fn hand_over(&self, rack: &mut Rack) {
+        self.changes.take(|index| match &self.params[index] {
+            HostParam::Continuous(host) => {
+                rack.set(index, self.catalog.params()[index].value_at(host.value()))
+            }
+            HostParam::Stepped(host) => rack.set(index, host.value() as f32),
+        });
     }
 
-    /// `saved` has the host's own exact positions, which it expects back where they agree.
+    /// The rack gets the whole patch first, so the parameters that follow one by one tell it nothing
+    /// new. `saved` has the host's own exact positions, which it expects back where they agree.
     fn restore(&self, patch: Patch, saved: impl Fn(&str) -> Option<f32>) {
         let mut restored = lock(&self.restored);
-        if let Some(layers) = &*lock(&self.layers) {
-            layers.prepare(&patch);
+        if let Some(loader) = &mut *lock(&self.loader) {
+            loader.load(&patch);
         }
-        self.changes.as_one(|| {
-            let params = self.params.iter().zip(self.catalog.params());
-            for ((host, param), &value) in params.zip(patch.values()) {
-                let agrees = |at: &f32| (0.0..=1.0).contains(at) && param.value_at(*at) == value;
-                // SAFETY: nice-plug reserves these for its wrappers, so that no change is made
-                // behind the host's back. The host has asked for this one, and the wrapper has it
-                // read all values again afterwards.
-                unsafe {
-                    match host {
-                        HostParam::Continuous(host) => host._internal_set_plain_value(
-                            saved(&param.key)
-                                .filter(agrees)
-                                .unwrap_or_else(|| param.position(value)),
-                        ),
-                        HostParam::Stepped(host) => host._internal_set_plain_value(value as i32),
-                    }
-                };
-            }
-            self.seed.store(patch.seed(), Ordering::SeqCst);
-        });
+        for ((host, param), &value) in
+            self.params.iter().zip(self.catalog.params()).zip(patch.values())
+        {
+            let agrees = |at: &f32| (0.0..=1.0).contains(at) && param.value_at(*at) == value;
+            // SAFETY: nice-plug reserves these for its wrappers, so that no change is made behind
+            // the host's back. The host has asked for this one, and the wrapper has it read all
+            // values again afterwards.
+            unsafe {
+                match host {
+                    HostParam::Continuous(host) => host._internal_set_plain_value(
+                        saved(&param.key).filter(agrees).unwrap_or_else(|| param.position(value)),
+                    ),
+                    HostParam::Stepped(host) => host._internal_set_plain_value(value as i32),
+                }
+            };
+        }
+        // The host's modulation still applies, also to parameters that haven't moved.
+        self.changes.mark_all();
         *restored = patch;
     }
 }

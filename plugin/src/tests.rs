@@ -2,11 +2,21 @@
 
 use clack_host::prelude::PluginEntry;
 use consort_hosts::{ClapHost, state_of};
-use consort_rack::{Performer, Score, demo_song};
+use consort_rack::{Cue, Performer, Score, demo_song};
 use nice_assert_no_alloc::{AllocDisabler, assert_no_alloc, violation_count};
 
 #[global_allocator]
 static ALLOCATOR: AllocDisabler = AllocDisabler;
+
+/// Its table and its scale are made anew by each load, and so must be freed after each.
+const SOUND: &str = r#"
+    a.synth.osc1.wave = "table"
+    a.synth.osc1.table = "4:AAD/fwAAAYA="
+    master.scale = "fifths\n1\n3/2"
+    a.delay = 30
+    a.reverb = 30
+    chorus.on = true
+"#;
 
 #[test]
 fn the_audio_thread_never_allocates() -> anyhow::Result<()> {
@@ -27,10 +37,10 @@ fn the_audio_thread_never_allocates() -> anyhow::Result<()> {
     let mut loudest = 0.0_f32;
     for block in 0..900 {
         if block % 100 == 50 {
-            host.load(&state_of(&format!("seed = {block}\nc.processor = 'synth'")))?;
+            host.load(&state_of(&format!("seed = {block}\nc.processor = 'synth'\n{SOUND}")))?;
         }
-        let flood =
-            (0..if block == 300 { 10_000 } else { 0 }).map(|n| (511, [0x90, n as u8 % 128, 90]));
+        let flood = (0..if block == 300 { 10_000 } else { 0 })
+            .map(|n| (511, Cue::Midi([0x90, n as u8 % 128, 90])));
         assert_no_alloc(|| {
             host.perform([left, right], &mut score.next_block(512).chain(flood)).expect("it plays");
             if block == 310 {

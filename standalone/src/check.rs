@@ -5,9 +5,11 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use consort_rack::Loaded;
 use consort_rack::core::notes::Channel;
 use consort_rack::formats::midi::{self, Song};
-use consort_rack::{Loaded, Remark};
+use consort_rack::formats::scala::{KeyMap, Scale};
+use consort_rack::formats::wavetable::Cycles;
 
 use crate::sound;
 
@@ -16,14 +18,35 @@ pub fn run(path: &Path) -> Result<()> {
     let bytes = sound::read(path)?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let out = &mut io::stdout();
+    let cant_use = || format!("can't use {}", path.display());
     if midi::is_midi(&bytes) || ["mid", "midi", "kar", "rmi", "smf"].contains(&&*extension) {
-        let song = Song::parse(&bytes).with_context(|| format!("can't play {}", path.display()))?;
+        let song = Song::parse(&bytes).with_context(cant_use)?;
         Ok(describe_song(&song, out)?)
+    } else if extension == "scl" {
+        let scale = Scale::parse(&String::from_utf8_lossy(&bytes)).with_context(cant_use)?;
+        let cents: Vec<_> = scale.cents.iter().map(|cents| format!("{cents:.3}")).collect();
+        Ok(writeln!(out, "scale {:?}\ncents: {}", scale.description, cents.join(", "))?)
+    } else if extension == "kbm" {
+        let map = KeyMap::parse(&String::from_utf8_lossy(&bytes)).with_context(cant_use)?;
+        let silent =
+            listed((0..128).filter(|&key| map.pitch(&Scale::default(), key.into()).is_none()));
+        Ok(writeln!(
+            out,
+            "keyboard map\nsilent keys: {}",
+            if silent.is_empty() { "none" } else { &silent }
+        )?)
+    } else if bytes.get(8..12) == Some(b"WAVE") {
+        let table = Cycles::from_wav(&bytes).with_context(cant_use)?;
+        let cycle_len = table.cycles().next().map_or(0, |cycle| cycle.len());
+        Ok(writeln!(
+            out,
+            "wavetable\ncycles: {}\nsamples a cycle: {cycle_len}",
+            table.cycles().len()
+        )?)
     } else if extension == "toml" || !bytes.contains(&0) {
-        describe_patch(&sound::presets().load_file(path)?, out)
-            .with_context(|| format!("can't play {}", path.display()))
+        describe_patch(&sound::presets().load_file(path)?, out).with_context(cant_use)
     } else {
-        bail!("{} is neither a MIDI file nor a preset", path.display())
+        bail!("{} is no MIDI file, preset, wavetable or Scala file", path.display())
     }
 }
 
@@ -70,8 +93,17 @@ fn describe_patch(Loaded { patch, remarks }: &Loaded, out: &mut impl Write) -> R
             writeln!(out, "{}: {}", param.key, param.format(value))?;
         }
     }
+    for (index, attachment) in patch.catalog().attachments().iter().enumerate() {
+        match patch.attachment_text(index) {
+            text if text == attachment.declared.default => {}
+            text if text.contains([':', '\n', '\r']) => {
+                writeln!(out, "{}: embedded", attachment.key)?
+            }
+            name => writeln!(out, "{}: {name}", attachment.key)?,
+        }
+    }
     remarks.iter().try_for_each(|remark| writeln!(out, "note: {remark}"))?;
-    match remarks.iter().find(|remark| matches!(remark, Remark::Unusable { .. })) {
+    match remarks.iter().find(|remark| remark.changes_the_sound()) {
         Some(remark) => bail!("{remark}"),
         None => Ok(()),
     }

@@ -10,7 +10,7 @@ mod wav;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-pub use sound::SoundArgs;
+pub use sound::{PatchArgs, SoundArgs};
 
 /// A mistake on the command line, as opposed to a failure of what it asked for.
 #[derive(Debug, thiserror::Error)]

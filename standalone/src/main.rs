@@ -19,6 +19,8 @@ enum Command {
     Play(play::Args),
     /// Renders a song to a WAV file.
     Render(render::Args),
+    /// Prints a preset with the flags applied and their files embedded, to be saved as a new one.
+    Patch(consort::PatchArgs),
     /// Lists the presets: name, category, description.
     Presets,
     /// Lists the parameters: key, default, range, what it does.
@@ -29,9 +31,9 @@ enum Command {
     },
     /// Lists the audio outputs and MIDI inputs: id, kind, description.
     Devices,
-    /// Says what a song or a preset holds, and what in it can't be played.
+    /// Says what a file holds, and what in it can't be played.
     Check {
-        /// A MIDI file or a preset.
+        /// A MIDI file, a preset, a wavetable or a Scala file.
         file: std::path::PathBuf,
     },
 }
@@ -41,6 +43,7 @@ fn main() -> ExitCode {
         None => play::run(&play::Args::parse_from(["play", "--keep-open"])),
         Some(Command::Play(args)) => play::run(&args),
         Some(Command::Render(args)) => render::run(&args, render::through_the_rack),
+        Some(Command::Patch(args)) => list::patch(&args),
         Some(Command::Presets) => list::presets(),
         Some(Command::Params { markdown: false }) => list::params(),
         Some(Command::Params { markdown: true }) => list::reference_page(),

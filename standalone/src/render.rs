@@ -46,10 +46,7 @@ pub fn through_the_rack(patch: &Patch, args: &Args) -> Result<Box<dyn Performer>
 /// Runs the command.
 pub fn run(args: &Args, stage: Stage) -> Result<()> {
     let (patch, song) = (args.sound.patch()?, args.sound.song()?);
-    let same_file = |song: &PathBuf| song.canonicalize().ok() == args.output.canonicalize().ok();
-    if args.sound.song.as_ref().is_some_and(same_file) {
-        bail!(Usage(format!("{} is the song; choose another output", args.output.display())));
-    }
+    check_output(args)?;
     let bounce = Bounce {
         score: Score::new(&song, args.rate),
         sample_rate: args.rate,
@@ -76,6 +73,22 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
         rendered.map_err(|error| anyhow!(error))
     })
     .with_context(|| format!("can't write {}", args.output.display()))
+}
+
+fn check_output(args: &Args) -> Result<(), Usage> {
+    const NOT_WAV: [&str; 10] =
+        ["flac", "mp3", "ogg", "opus", "m4a", "aac", "aif", "aiff", "mid", "toml"];
+    let (output, name) = (args.output.canonicalize().ok(), args.output.display());
+    let extension = args.output.extension().unwrap_or_default();
+    if output.is_some() && args.sound.inputs().any(|input| input.canonicalize().ok() == output) {
+        Err(Usage(format!("{name} is an input of this render; choose another output")))
+    } else if args.output.as_os_str() == "-"
+        || NOT_WAV.iter().any(|other| extension.eq_ignore_ascii_case(other))
+    {
+        Err(Usage(format!("the output is a WAV file, which {name} isn't the name of")))
+    } else {
+        Ok(())
+    }
 }
 
 /// A bar on a terminal. Elsewhere, such as in a log, a line for each tenth of a long render.

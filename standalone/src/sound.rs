@@ -8,9 +8,7 @@ use anyhow::{Context, Result, bail};
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::core::params::Unit;
 use consort_rack::formats::midi::{self, Song};
-use consort_rack::{
-    Catalog, DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, Remark, demo_song,
-};
+use consort_rack::{Catalog, DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, demo_song};
 
 use crate::Usage;
 
@@ -20,21 +18,9 @@ pub struct SoundArgs {
     /// A MIDI file. With no song and no duration, a built-in phrase plays.
     #[arg(value_name = "SONG.mid")]
     pub song: Option<PathBuf>,
-    /// A preset's name, as `consort presets` lists it, or a preset file.
-    #[arg(long, value_name = "NAME|FILE")]
-    preset: Option<PathBuf>,
-    /// An instrument file or script for layer A. No built-in processor takes one.
-    #[arg(long, value_name = "FILE")]
-    load: Option<PathBuf>,
-    /// Sets a parameter, in real units: a.level=-6, a.synth.cutoff=800. Repeatable.
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
-    /// Bypasses the effects and the output stage.
-    #[arg(long)]
-    dry: bool,
-    /// Replaces the patch's seed, from which all its randomness comes.
-    #[arg(long, value_name = "N")]
-    seed: Option<u32>,
+    /// The sound.
+    #[command(flatten)]
+    pub patch: PatchArgs,
     /// Audio for the processors that take an input. No built-in processor does.
     #[arg(long, value_name = "IN.wav")]
     input: Option<PathBuf>,
@@ -46,19 +32,39 @@ pub struct SoundArgs {
     pub simd: SimdLevel,
 }
 
+/// The flags that make up a patch.
+#[derive(clap::Args, Clone, Debug)]
+pub struct PatchArgs {
+    /// A preset's name, as `consort presets` lists it, or a preset file.
+    #[arg(long, value_name = "NAME|FILE")]
+    preset: Option<PathBuf>,
+    /// An instrument file or script for layer A. No built-in processor takes one.
+    #[arg(long, value_name = "FILE")]
+    load: Option<PathBuf>,
+    /// Sets a parameter, in real units: a.level=-6, a.synth.cutoff=800. Wavetables and tunings take a
+    /// file: master.scale=just.scl. Repeatable.
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Bypasses the effects and the output stage.
+    #[arg(long)]
+    dry: bool,
+    /// Replaces the patch's seed, from which all its randomness comes.
+    #[arg(long, value_name = "N")]
+    seed: Option<u32>,
+}
+
 fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = Unit::Seconds.parse(text).filter(|seconds| (0.0..1e9).contains(seconds));
     seconds.ok_or("expected a time such as 5s, 250ms or 2min")
 }
 
-impl SoundArgs {
+impl PatchArgs {
     /// The preset, with the other flags applied.
     pub fn patch(&self) -> Result<Patch> {
         let chosen = self.preset.as_deref().unwrap_or(Path::new(DEFAULT_PRESET));
         let Loaded { mut patch, remarks } = load_preset(chosen)?;
         for remark in remarks {
-            // Playing on with a default in its place would be another sound than the one asked for.
-            if let Remark::Unusable { .. } = remark {
+            if remark.changes_the_sound() {
                 bail!("{}: {remark}", chosen.display());
             }
             log::warn!("{}: {remark}", chosen.display());
@@ -66,7 +72,9 @@ impl SoundArgs {
         for setting in &self.set {
             let wrong = || Usage(format!("`--set {setting}` needs a key, `=` and a value"));
             let (key, value) = setting.split_once('=').ok_or_else(wrong)?;
-            if let Some(remark) =
+            if let Some(index) = patch.catalog().attachment_index(key.trim()) {
+                attach(&mut patch, index, value)?;
+            } else if let Some(remark) =
                 patch.set(key.trim(), value).map_err(|why| Usage(why.to_string()))?
             {
                 log::warn!("{remark}");
@@ -84,10 +92,17 @@ impl SoundArgs {
                 file.display()
             );
         }
+        Ok(patch)
+    }
+}
+
+impl SoundArgs {
+    /// The patch to play.
+    pub fn patch(&self) -> Result<Patch> {
         if let Some(file) = &self.input {
             bail!("can't use {}: no processor here takes an audio input", file.display());
         }
-        Ok(patch)
+        self.patch.patch()
     }
 
     /// The song that was named, or the demo phrase if nothing says how long to play.
@@ -101,9 +116,26 @@ impl SoundArgs {
         Ok(song)
     }
 
+    /// The files that are read.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let embedded =
+            self.patch.set.iter().filter_map(|setting| Some(Path::new(setting.split_once('=')?.1)));
+        [&self.song, &self.patch.preset].into_iter().filter_map(Option::as_deref).chain(embedded)
+    }
+
     /// The duration in frames.
     pub fn frames(&self, sample_rate: u32) -> Option<u64> {
         self.duration.map(|seconds| (seconds * f64::from(sample_rate)).round() as u64)
+    }
+}
+
+/// `value` names a file to embed, or else is the attachment's own text, such as a table's name.
+fn attach(patch: &mut Patch, index: usize, value: &str) -> Result<()> {
+    let path = Path::new(value);
+    if path.extension().is_some() || path.is_file() {
+        patch.embed(index, &read(path)?).with_context(|| format!("can't load {value}"))
+    } else {
+        Ok(patch.choose(index, value).map_err(|why| Usage(why.to_string()))?)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Writing a WAV file that is either whole or not there.
 
 use std::fs::File;
-use std::io::BufWriter;
+use std::io::{BufWriter, Seek};
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use atomic_write_file::AtomicWriteFile;
 
 /// A WAV file's sizes have 32 bits, and its header takes a little of that.
@@ -69,7 +69,9 @@ pub fn write(
         bail!("it is a folder");
     } else if path.exists() && !path.is_file() {
         // A device such as /dev/null is written to, not replaced.
-        return write_to(&File::options().write(true).open(path)?);
+        let mut device = File::options().write(true).open(path)?;
+        device.rewind().context("a WAV file can't be written to a pipe")?;
+        return write_to(&device);
     }
     let file = AtomicWriteFile::open(path)?;
     write_to(file.as_file())?;

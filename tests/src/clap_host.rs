@@ -10,11 +10,15 @@ use clack_extensions::params::{ParamInfoBuffer, PluginParams};
 use clack_extensions::render::{PluginRender, RenderMode};
 use clack_extensions::state::PluginState;
 use clack_extensions::tail::{PluginTail, TailLength};
-use clack_host::events::event_types::{MidiEvent, ParamValueEvent};
+use clack_host::events::event_types::{MidiEvent, ParamValueEvent, TransportEvent, TransportFlags};
+use clack_host::events::{EventFlags, EventHeader};
 use clack_host::extensions::{Extension, PluginExtensionSide};
 use clack_host::prelude::*;
 use clack_host::process::StartedPluginAudioProcessor;
-use consort_rack::{Catalog, Performer};
+use clack_host::utils::{BeatTime, SecondsTime};
+use consort_rack::core::Transport;
+use consort_rack::core::notes::{Event, Message};
+use consort_rack::{Catalog, Cue, Performer};
 
 /// What a DAW project would hold for this patch text.
 pub fn state_of(patch: &str) -> Vec<u8> {
@@ -31,6 +35,8 @@ pub struct ClapHost {
     pub events: EventBuffer,
     automation: VecDeque<(u64, ClapId, f64)>,
     frame: u64,
+    /// The song, and how it stood when this block began.
+    transport: [Transport; 2],
     latency: usize,
 }
 
@@ -54,6 +60,7 @@ impl ClapHost {
             events: EventBuffer::with_capacity(4096),
             automation: VecDeque::new(),
             frame: 0,
+            transport: [Transport::new(1.0); 2],
             latency: 0,
         })
     }
@@ -84,6 +91,7 @@ impl ClapHost {
         let latency =
             self.extension::<PluginLatency>().map(|e| e.get(&self.instance.plugin_handle()));
         (self.latency, self.frame) = (latency.unwrap_or(0) as usize, 0);
+        self.transport = [Transport::new(sample_rate as f32); 2];
         self.processor = Some(stopped.start_processing().ok().context("it wouldn't start")?);
         Ok(())
     }
@@ -101,7 +109,36 @@ impl ClapHost {
     /// Resets the plugin.
     pub fn reset(&mut self) {
         self.frame = 0;
+        self.move_song(Message::Reset);
         self.processor().reset();
+    }
+
+    /// Changes the tempo or the position before the next block.
+    pub fn move_song(&mut self, message: Message) {
+        self.transport[0].apply(&Event { frame: self.frame, message });
+        self.transport[1] = self.transport[0];
+    }
+
+    fn describe(&self, transport: &Transport, offset: usize) -> TransportEvent {
+        let (no_beats, no_seconds) = (BeatTime::from_int(0), SecondsTime::from_int(0));
+        TransportEvent {
+            header: EventHeader::new_core(offset as u32, EventFlags::empty()),
+            flags: TransportFlags::IS_PLAYING
+                | TransportFlags::HAS_TEMPO
+                | TransportFlags::HAS_BEATS_TIMELINE,
+            song_pos_beats: BeatTime::from_float(transport.beat_at(self.frame + offset as u64)),
+            song_pos_seconds: no_seconds,
+            tempo: transport.bpm(),
+            tempo_inc: 0.0,
+            loop_start_beats: no_beats,
+            loop_end_beats: no_beats,
+            loop_start_seconds: no_seconds,
+            loop_end_seconds: no_seconds,
+            bar_start: no_beats,
+            bar_number: 0,
+            time_signature_numerator: 4,
+            time_signature_denominator: 4,
+        }
     }
 
     /// Saves the plugin's state.
@@ -136,13 +173,22 @@ impl ClapHost {
 
     /// Renders one block with [`events`](Self::events), and clears those.
     pub fn process(&mut self, [left, right]: [&mut [f32]; 2]) -> Result<(), PluginInstanceError> {
+        let transport = self.describe(&self.transport[1], 0);
+        self.transport[1] = self.transport[0];
         self.frame += left.len() as u64;
         let channels = AudioPortBufferType::f32_output_only([left, right]);
         let mut outputs =
             self.ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
         let processor = self.processor.as_mut().expect("the plugin has been started");
         let (inputs, events) = (InputAudioBuffers::empty(), self.events.as_input());
-        processor.process(&inputs, &mut outputs, &events, &mut OutputEvents::void(), None, None)?;
+        processor.process(
+            &inputs,
+            &mut outputs,
+            &events,
+            &mut OutputEvents::void(),
+            None,
+            Some(&transport),
+        )?;
         self.events.clear();
         Ok(())
     }
@@ -165,11 +211,20 @@ impl Performer for ClapHost {
     fn perform(
         &mut self,
         out: [&mut [f32]; 2],
-        midi: &mut dyn Iterator<Item = (usize, [u8; 3])>,
+        cues: &mut dyn Iterator<Item = (usize, Cue)>,
     ) -> Result<(), Box<dyn Error + Send + Sync>> {
-        for (offset, bytes) in midi {
+        for (offset, cue) in cues {
             self.queue_automation_before(self.frame + offset as u64 + 1);
-            self.events.push(&MidiEvent::new(offset as u32, 0, bytes));
+            match cue {
+                Cue::Midi(bytes) => self.events.push(&MidiEvent::new(offset as u32, 0, bytes)),
+                Cue::Tempo(bpm) => {
+                    self.transport[0].apply(&Event {
+                        frame: self.frame + offset as u64,
+                        message: Message::Tempo(bpm),
+                    });
+                    self.events.push(&self.describe(&self.transport[0], offset));
+                }
+            }
         }
         self.queue_automation_before(self.frame + out[0].len() as u64);
         Ok(self.process(out)?)

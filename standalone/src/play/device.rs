@@ -13,7 +13,7 @@ const USUAL_BLOCK: u32 = 256;
 pub struct Output {
     pub device: Device,
     pub id: String,
-    pub is_jack: bool,
+
     pub config: StreamConfig,
     pub format: SampleFormat,
     pub block_frames: u32,
@@ -46,8 +46,8 @@ impl Output {
             sample_rate: args.rate.unwrap_or(own.sample_rate()),
             buffer_size,
         };
-        let is_jack = id.starts_with("jack:");
-        Ok(Self { device, id, is_jack, config, format: own.sample_format(), block_frames })
+
+        Ok(Self { device, id, config, format: own.sample_format(), block_frames })
     }
 }
 
@@ -84,7 +84,9 @@ fn named(wanted: &str) -> Result<Device> {
 fn jack_output() -> Option<Device> {
     #[cfg(target_os = "linux")]
     if super::jack_midi::is_installed() {
-        return cpal::platform::JackHost::new().ok()?.default_output_device().map(Into::into);
+        // The host's own default would be named after the process id, which no patchbay can remember.
+        type Jack = <cpal::platform::JackHost as HostTrait>::Device;
+        return Jack::default_output_device("consort", true, false).ok().map(Into::into);
     }
     None
 }

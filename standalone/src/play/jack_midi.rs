@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jack::contrib::ClosureProcessHandler;
 use jack::{Client, ClientOptions, Control, MidiIn, PortFlags, PortSpec, ProcessScope};
 
@@ -13,8 +13,11 @@ pub fn is_installed() -> bool {
     jack::jack_sys::library().is_ok()
 }
 
-fn client() -> Result<Client, jack::Error> {
-    Client::new("consort", ClientOptions::NO_START_SERVER).map(|(client, _)| client)
+/// A client, if a server runs.
+pub fn client() -> Option<Client> {
+    let (client, _) =
+        is_installed().then(|| Client::new("consort", ClientOptions::NO_START_SERVER))?.ok()?;
+    Some(client)
 }
 
 fn sources_of(client: &Client, flags: PortFlags) -> Vec<String> {
@@ -23,18 +26,17 @@ fn sources_of(client: &Client, flags: PortFlags) -> Vec<String> {
 
 /// The names of the ports that send MIDI.
 pub fn sources() -> Vec<String> {
-    let client = is_installed().then(client).and_then(Result::ok);
-    client.map(|client| sources_of(&client, PortFlags::empty())).unwrap_or_default()
+    client().map(|client| sources_of(&client, PortFlags::empty())).unwrap_or_default()
 }
 
 /// Opens the port `consort:midi_in`, and connects the wanted sources to it. Returns what keeps it
 /// open, and their names.
 pub fn listen(
+    client: Client,
     mut stamper: Stamper,
     is_wanted: impl Fn(&str) -> bool,
     take_hardware: bool,
 ) -> Result<(Box<dyn Any>, Vec<String>)> {
-    let client = client().context("can't open a JACK MIDI port")?;
     let port = client.register_port("midi_in", MidiIn::default())?;
     let own_name = port.name()?;
     let receive = ClosureProcessHandler::new(move |_: &Client, scope: &ProcessScope| {

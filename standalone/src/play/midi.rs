@@ -20,13 +20,8 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// Connects every input with `wanted` in its name. With `on_jack`, that includes JACK's.
-    pub fn connect(
-        rack: &mut Rack,
-        clock: &Arc<Clock>,
-        wanted: Option<&str>,
-        on_jack: bool,
-    ) -> Result<Self> {
+    /// Connects every input with `wanted` in its name. That includes JACK's, if it runs.
+    pub fn connect(rack: &mut Rack, clock: &Arc<Clock>, wanted: Option<&str>) -> Result<Self> {
         let is_wanted =
             |name: &str| name.to_lowercase().contains(&wanted.unwrap_or_default().to_lowercase());
         let mut inputs = Self { names: Vec::new(), connections: Vec::new() };
@@ -46,11 +41,15 @@ impl Inputs {
             }
         }
         #[cfg(target_os = "linux")]
-        if on_jack {
+        if let Some(client) = super::jack_midi::client() {
             // A keyboard that the system has given us already would play twice through JACK.
             let take_hardware = inputs.names.is_empty();
-            let (client, names) =
-                super::jack_midi::listen(Stamper::new(rack, clock), is_wanted, take_hardware)?;
+            let (client, names) = super::jack_midi::listen(
+                client,
+                Stamper::new(rack, clock),
+                is_wanted,
+                take_hardware,
+            )?;
             inputs.names.extend(names);
             inputs.connections.push(client);
         }

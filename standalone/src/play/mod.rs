@@ -84,7 +84,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut rack = Rack::new(&patch, options, WorkerThread::default());
     let mut remote = rack.remote();
     let clock = Arc::new(Clock::new(rate));
-    let inputs = midi::Inputs::connect(&mut rack, &clock, args.midi.as_deref(), output.is_jack)?;
+    let inputs = midi::Inputs::connect(&mut rack, &clock, args.midi.as_deref())?;
     let score = if song.events.is_empty() { Score::default() } else { Score::new(&song, rate) };
     let song_end = (song.length_s * f64::from(rate)) as u64;
 
@@ -114,7 +114,7 @@ pub fn run(args: &Args) -> Result<()> {
         // What has been rendered takes a few buffers more to be heard.
         let heard = remote.frame().saturating_sub(3 * u64::from(output.block_frames));
         let tail_is_over =
-            remote.meters().peaks == [0.0; 2] || heard > song_end + MAX_TAIL_S * u64::from(rate);
+            remote.meters().asleep || heard > song_end + MAX_TAIL_S * u64::from(rate);
         if args
             .sound
             .frames(rate)

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use consort_rack::core::notes::Message;
-use consort_rack::{Rack, Score};
+use consort_rack::{Cue, Rack, Score};
 use cpal::traits::DeviceTrait;
 use cpal::{Error, ErrorKind, FromSample, I24, SampleFormat, SizedSample, Stream, U24};
 
@@ -33,9 +32,7 @@ impl Player {
         for piece in out.chunks_mut(MAX_PIECE * channels) {
             let frames = piece.len() / channels;
             let [left, right] = self.stereo.each_mut().map(|channel| &mut channel[..frames]);
-            let midi = self.score.next_block(frames);
-            let events =
-                midi.filter_map(|(offset, bytes)| Some((offset, Message::from_midi(&bytes)?)));
+            let events = self.score.next_block(frames).filter_map(Cue::for_the_rack);
             self.rack.process([left, right], events);
             for ((frame, &left), &right) in
                 piece.chunks_exact_mut(channels).zip(&*left).zip(&*right)

@@ -1,23 +1,25 @@
-//! Four loaded layers with nothing sounding, against a plugin that only writes zeros.
+//! Four layers and all effects, with nothing sounding, against a plugin that only writes zeros.
 
 use anyhow::{Result, ensure};
 use clack_host::prelude::PluginEntry;
 use clack_plugin::prelude::*;
 use consort_hosts::ClapHost;
-use consort_rack::Performer;
 use consort_rack::core::dsp::SimdLevel;
+use consort_rack::{Cue, Performer};
 
-use crate::timing::{BLOCK, BLOCK_NS, Contender, RATE, holding, plugin, preset, race};
+use crate::timing::{
+    BLOCK, BLOCK_NS, Contender, RATE, holding, plugin, preset, race, with_all_effects,
+};
 
 pub fn run() -> Result<()> {
-    let mut patch = preset(consort_rack::DEFAULT_PRESET)?;
+    let mut patch = with_all_effects(preset(consort_rack::DEFAULT_PRESET)?)?;
     for layer in ["b", "c", "d"] {
         patch.set(&format!("{layer}.processor"), "synth")?;
     }
     // Each layer has played, so that this is sleep and not a rack that never woke.
     let mut ours = plugin(&patch, SimdLevel::best())?;
     let [left, right] = &mut [[0.0; BLOCK]; 2];
-    let mut note = [(0, [0x90, 60, 100]), (100, [0x80, 60, 0])].into_iter();
+    let mut note = [(0, Cue::Midi([0x90, 60, 100])), (100, Cue::Midi([0x80, 60, 0]))].into_iter();
     for _ in 0..30 * RATE as usize / BLOCK {
         ours.perform([left, right], &mut note).map_err(anyhow::Error::from_boxed)?;
     }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use consort_hosts::{ClapHost, state_of};
 use consort_rack::core::dsp::SimdLevel;
-use consort_rack::{Catalog, Patch, Performer, Presets};
+use consort_rack::{Catalog, Cue, Patch, Performer, Presets};
 
 pub const RATE: u32 = 48_000;
 pub const BLOCK: usize = 128;
@@ -71,18 +71,33 @@ pub fn plugin(patch: &Patch, level: SimdLevel) -> Result<ClapHost> {
 
 /// Plays `keys` in the first block, and holds them.
 pub fn holding(mut host: ClapHost, keys: &[u8]) -> Render {
-    let mut notes: Vec<_> = keys.iter().map(|&key| (0, [0x90, key, 100])).collect();
+    let mut notes: Vec<_> = keys.iter().map(|&key| (0, Cue::Midi([0x90, key, 100]))).collect();
     Box::new(move |[left, right]| {
         host.perform([left, right], &mut notes.drain(..)).expect("the plugin plays");
     })
 }
 
-/// One second of the left channel, after a fifth of a second to settle.
+/// One second of the left channel, after a second to settle.
 pub fn record(mut render: Render) -> Vec<f32> {
     let mut out = [[0.0; BLOCK]; 2];
     let next_block = |_| {
         render(&mut out);
         out[0]
     };
-    (0..450).flat_map(next_block).skip(RATE as usize / 5).collect()
+    (0..750).flat_map(next_block).skip(RATE as usize).collect()
+}
+
+/// The patch with `key=value` settings, parted by spaces.
+pub fn with(mut patch: Patch, settings: &str) -> Result<Patch> {
+    for (key, value) in settings.split_whitespace().filter_map(|setting| setting.split_once('=')) {
+        patch.set(key, value)?;
+    }
+    Ok(patch)
+}
+
+/// The patch with every effect switched in and working.
+pub fn with_all_effects(patch: Patch) -> Result<Patch> {
+    let settings = "drive.on=1 eq.on=1 eq.low=3 eq.mid=-4 eq.high=2 chorus.on=1 a.delay=30 a.reverb=30 \
+        compressor.on=1 compressor.threshold=-30";
+    with(patch, settings)
 }

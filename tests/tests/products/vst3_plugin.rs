@@ -3,7 +3,7 @@
 use consort_hosts::{ClapHost, bundled, root, state_of};
 use consort_measure::{first_difference, peak};
 use consort_rack::formats::midi::{Song, TimedMessage};
-use consort_rack::{Catalog, DEFAULT_PRESET, Presets};
+use consort_rack::{Catalog, Cue, DEFAULT_PRESET, Presets};
 
 use crate::support::*;
 
@@ -22,7 +22,10 @@ fn assert_same_as_clap(song: &Song, block: usize, settings: &[(&str, &str)]) {
     clap.load(&state_of(&patch.to_string())).unwrap();
     clap.start(RATE, 512).unwrap();
     let bounce = bounce(song, 512, Some(frames));
-    let events: Vec<_> = bounce.score.clone().next_block(frames as usize).collect();
+    let as_midi =
+        |(frame, cue)| if let Cue::Midi(bytes) = cue { Some((frame, bytes)) } else { None };
+    let events: Vec<_> =
+        bounce.score.clone().next_block(frames as usize).filter_map(as_midi).collect();
     let expected = bounce.collect(&mut clap).unwrap().concat();
     assert!(peak(&expected) > 0.05);
 
@@ -42,7 +45,8 @@ fn assert_same_as_clap(song: &Song, block: usize, settings: &[(&str, &str)]) {
 #[test]
 fn a_real_songs_notes_give_the_same_samples() {
     let mut song = read_song(&real_song());
-    // This host moves controllers to the start of their block.
+    // This host has no tempo, and moves controllers to the start of their block.
+    song.tempos.clear();
     song.events.retain(|event| matches!(event.bytes[0] >> 4, 0x8 | 0x9));
     assert_same_as_clap(&song, 500, &[]);
 }

@@ -2,7 +2,10 @@
 
 use crate::notes::EventRing;
 use crate::params::{Knobs, Param, Values};
-use crate::{Processor, Setup, Slot, Snapshot};
+use crate::{Attached, Attachment, Processor, Setup, Slot, Snapshot};
+
+/// How many macros the rack has.
+pub const MACROS: usize = 8;
 
 /// A [`Processor`] that a layer can run. It renders two channels.
 pub trait Instrument: Processor<Arg = Ports> {
@@ -10,6 +13,9 @@ pub trait Instrument: Processor<Arg = Ports> {
     const KEY: &'static str;
     /// Its name in a host.
     const NAME: &'static str;
+
+    /// Its keys whose values are names or embedded files.
+    const ATTACHMENTS: &'static [Attachment] = &[];
 
     /// Its controls, declared with [`knobs!`](crate::knobs).
     type Knobs: Knobs;
@@ -30,23 +36,30 @@ pub struct Ports {
 }
 
 /// What a patch says about one instrument.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Settings {
     /// One for each parameter of its knobs, in real units.
     pub values: Vec<f32>,
     /// The source of all its randomness, to be taken up again at each reset.
     pub seed: u64,
+    /// One for each of its attachments, prepared.
+    pub attachments: Vec<Attached>,
+    /// The rack's macros, from 0 to 1.
+    pub macros: [f32; MACROS],
+    /// Counts whole patches. The rack changes those in a moment of silence, so nothing need glide.
+    pub generation: u64,
 }
 
 impl Clone for Settings {
     fn clone(&self) -> Self {
-        Self { values: self.values.clone(), seed: self.seed }
+        Self { values: self.values.clone(), attachments: self.attachments.clone(), ..*self }
     }
 
-    /// Unlike the derived one, this reuses the vector, as the audio thread needs.
+    /// Unlike the derived one, this reuses the vectors, as the audio thread needs.
     fn clone_from(&mut self, source: &Self) {
         self.values.clone_from(&source.values);
-        self.seed = source.seed;
+        self.attachments.clone_from(&source.attachments);
+        (self.seed, self.macros, self.generation) = (source.seed, source.macros, source.generation);
     }
 }
 
@@ -64,6 +77,8 @@ pub struct Kind {
     pub key: &'static str,
     /// See [`Instrument::NAME`].
     pub name: &'static str,
+    /// See [`Instrument::ATTACHMENTS`].
+    pub attachments: &'static [Attachment],
     /// Lists its parameters.
     pub params: fn() -> Vec<Param>,
     /// Gives its tail for the values of those parameters.
@@ -78,6 +93,7 @@ impl Kind {
         Self {
             key: I::KEY,
             name: I::NAME,
+            attachments: I::ATTACHMENTS,
             params: I::Knobs::params,
             tail_s: |values| I::tail_s(&I::Knobs::read(&mut Values::new(values))),
             slot: Slot::new::<I>,

@@ -42,6 +42,7 @@
 //! A processor that plays notes in a layer of the rack is an [`instrument::Instrument`]. It declares
 //! its controls with [`knobs!`] and leaves pedals, bends and stealing to a [`notes::Allocator`].
 
+mod attachment;
 mod engine;
 pub mod instrument;
 pub mod notes;
@@ -50,7 +51,9 @@ mod processor;
 mod quanta;
 mod shared;
 mod supervision;
+mod transport;
 
+pub use attachment::{Attached, Attachment, Resource};
 pub use consort_dsp as dsp;
 pub use engine::{Engine, Output};
 pub use processor::{Activity, Failure, Processor, Setup};
@@ -59,3 +62,4 @@ pub use shared::{Blob, EndTaken, Reader, Receiver, Ring, Sender, Snapshot, Write
 pub use supervision::{
     Background, Chores, Handle, Inline, Pace, Runner, Slot, Status, WorkerThread, lock,
 };
+pub use transport::{NOTE_LENGTHS, Transport};

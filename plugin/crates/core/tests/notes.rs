@@ -2,23 +2,28 @@
 
 use consort_core::notes::Command::{Fade, Release, Restrike, Slide, Start};
 use consort_core::notes::{
-    Allocator, Channels, Command, Event, EventRing, Message, NoteOn, Polyphony, Target, cc,
+    Allocator, Channels, Command, Dimension, Event, EventRing, Message, NoteOn, Polyphony, Target,
+    cc,
 };
 
-/// An allocator that answers each message with the commands that it gave, by key.
-struct Keyboard(Allocator);
+/// An allocator that answers messages with the commands that it gave, by key. Those played
+/// together share a frame.
+struct Keyboard(Allocator, u64);
 
 impl Keyboard {
     fn new(polyphony: Polyphony) -> Self {
         let mut allocator = Allocator::new(16);
         allocator.set_polyphony(polyphony);
-        Self(allocator)
+        Self(allocator, 0)
     }
 
     fn play<const N: usize>(&mut self, messages: [Message; N]) -> Vec<(Command, u8)> {
         let mut commands = Vec::new();
-        for message in &messages {
-            self.0.handle(message, |_, command, note| commands.push((command, note.on.key)));
+        self.1 += 1000;
+        for message in messages {
+            self.0.handle(&Event { frame: self.1, message }, |_, command, note| {
+                commands.push((command, note.on.key))
+            });
         }
         commands
     }
@@ -33,7 +38,7 @@ fn off(key: u8) -> Message {
 }
 
 fn named(key: u8, id: u32) -> Message {
-    Message::NoteOn(NoteOn { channel: 0, key, transpose: 0, velocity: 0.8, id: Some(id) })
+    Message::NoteOn(NoteOn { id: Some(id), ..NoteOn::new(0, key, 0.8) })
 }
 
 fn control(number: u8, value: u8) -> Message {
@@ -194,7 +199,7 @@ fn a_flood_drops_and_counts_note_ons_and_leaves_nothing_held() {
     let mut allocator = Allocator::new(16);
     let mut last_commands = [Start; 16];
     while let Some(event) = receiver.receive() {
-        allocator.handle(&event.message, |voice, command, _| last_commands[voice] = command);
+        allocator.handle(&event, |voice, command, _| last_commands[voice] = command);
     }
     assert!(!last_commands.contains(&Start));
 }
@@ -207,4 +212,78 @@ fn velocities_that_differ_in_the_last_bit_become_one() {
     }
     assert_eq!(Message::note_on(16, 60, 1.0).sanitized(), None);
     assert_eq!(Message::note_on(0, 60, f32::NAN).sanitized(), Some(Message::note_on(0, 60, 0.0)));
+}
+
+#[test]
+fn an_ending_that_comes_with_a_new_strike_belongs_to_the_last_note() {
+    let mut keys = Keyboard::new(Polyphony::Poly(8));
+    keys.play([on(60)]);
+    assert_eq!(keys.play([on(60), off(60)]), [(Release, 60), (Start, 60)]);
+    assert_eq!(keys.play([off(60)]), [(Release, 60)]);
+}
+
+fn mpe_keyboard() -> Keyboard {
+    let mut keys = Keyboard::new(Polyphony::Poly(8));
+    keys.play(Channels::zone_messages(0, 7));
+    keys.play([1, 2, 9].map(|channel| Message::note_on(channel, 60 + channel, 1.0)));
+    keys
+}
+
+#[test]
+fn an_mpe_masters_pedal_and_all_notes_off_reach_its_zone_alone() {
+    let mut keys = mpe_keyboard();
+    keys.play([control(cc::SUSTAIN, 127)]);
+    assert_eq!(keys.play([Message::note_off(1, 61), control(cc::ALL_NOTES_OFF, 0)]), []);
+    assert_eq!(keys.play([control(cc::SUSTAIN, 0)]), [(Release, 61), (Release, 62)]);
+}
+
+#[test]
+fn an_mpe_note_adds_its_channel_to_its_master_until_its_key_comes_up() {
+    let mut keys = mpe_keyboard();
+    let bend = |channel, value| Message::Bend { channel, value };
+    let pitches =
+        |keys: &Keyboard| [0, 1, 2].map(|voice| keys.0.expression(voice).unwrap().semitones);
+    keys.play([bend(0, 8191), bend(1, -2048), bend(9, -8192)]);
+    assert_eq!(pitches(&keys), [2.0 - 12.0, 2.0, -2.0]);
+    keys.play([Message::note_off(1, 61), bend(1, 0), bend(0, 0)]);
+    assert_eq!(pitches(&keys), [-12.0, 0.0, -2.0]);
+}
+
+#[test]
+fn a_note_off_finds_its_voice_when_mpe_is_in_dispute() {
+    let mut keys = mpe_keyboard();
+    assert_eq!(keys.play([off(61), off(69)]), [(Release, 61)]);
+    keys.play(Channels::zone_messages(0, 0));
+    assert_eq!(keys.play([Message::note_off(2, 62)]), [(Release, 62)]);
+    let elsewhere = Message::NoteOff(Target { id: Some(4), ..Target::key(5, 70) });
+    assert_eq!(keys.play([named(70, 4), elsewhere]), [(Start, 70), (Release, 70)]);
+}
+
+#[test]
+fn zones_and_their_bend_ranges_outlast_a_reset_and_reach_a_latecomer() {
+    let range = [(cc::RPN_HIGH, 0), (cc::RPN_LOW, 0), (cc::DATA_ENTRY, 2)];
+    let range = range.map(|(number, value)| Message::Control { channel: 3, number, value });
+    let zones = [Channels::zone_messages(15, 15), Channels::zone_messages(0, 5)].concat();
+    let bends = [5, 6, 7].map(|channel| Message::Bend { channel, value: 8191 });
+    let played = channels_after([&zones[..], &range, &[Message::Reset], &bends].concat());
+    let mut replay = Vec::new();
+    played.replay(|message| replay.push(message));
+    for channels in [channels_after(replay), played] {
+        assert_eq!([5, 6, 7].map(|n| channels.master_of(n)), [Some(0), Some(15), Some(15)]);
+        assert_eq!([5, 6, 7].map(|n| channels[n].pitch_semitones()), [2.0, 48.0, 48.0]);
+    }
+}
+
+#[test]
+fn a_note_expression_reaches_its_note_alone() {
+    let mut keys = Keyboard::new(Polyphony::Poly(8));
+    let second = Target { id: Some(2), ..Target::default() };
+    keys.play([named(60, 1), named(60, 2)]);
+    keys.play(
+        [(Dimension::Tuning, 0.5), (Dimension::Pan, 1.0), (Dimension::Timbre, 0.25)]
+            .map(|(d, v)| Message::Express(second, d, v)),
+    );
+    let [first, second] = [0, 1].map(|voice| keys.0.expression(voice).unwrap());
+    assert_eq!((first.semitones, first.gains, first.timbre), (0.0, [1.0; 2], 0.0));
+    assert_eq!((second.semitones, second.gains[0], second.timbre), (0.5, 0.0, 0.25));
 }

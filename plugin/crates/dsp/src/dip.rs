@@ -19,7 +19,12 @@ pub struct Dip<T> {
 impl<T: Copy + PartialEq> Dip<T> {
     /// At full level with `setting`.
     pub fn new(setting: T, sample_rate: f32) -> Self {
-        Self { setting, heights: [1.0; 2], step: QUANTUM as f32 / (HALF_DIP_S * sample_rate) }
+        Self::lasting(setting, HALF_DIP_S, sample_rate)
+    }
+
+    /// The same with fades that each take `fade_s`.
+    pub fn lasting(setting: T, fade_s: f32, sample_rate: f32) -> Self {
+        Self { setting, heights: [1.0; 2], step: QUANTUM as f32 / (fade_s * sample_rate) }
     }
 
     /// The setting to render with.
@@ -34,11 +39,27 @@ impl<T: Copy + PartialEq> Dip<T> {
         math::ease(Frames::ramp(simd, self.heights[0], self.heights[1]))
     }
 
+    /// Whether this quantum is at full level throughout.
+    #[inline(always)]
+    pub fn is_level(&self) -> bool {
+        self.heights == [1.0; 2]
+    }
+
+    /// Whether the last quantum ended in the silence.
+    pub fn is_silent(&self) -> bool {
+        self.heights[1] == 0.0
+    }
+
     /// Switches at once, for when nothing sounds. Returns whether the setting changed.
     #[inline(always)]
     pub fn jump(&mut self, wanted: T) -> bool {
         self.heights = [1.0; 2];
         std::mem::replace(&mut self.setting, wanted) != wanted
+    }
+
+    /// Has the next quantum begin a fade in, after a switch that somebody else has hidden.
+    pub fn fade_in(&mut self) {
+        self.heights = [0.0; 2];
     }
 
     /// Moves on by one quantum. Returns whether the setting changed before this quantum.

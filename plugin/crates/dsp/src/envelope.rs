@@ -1,177 +1,229 @@
-//! An ADSR envelope whose stages take exactly their time at any sample rate.
+//! ADSR envelopes for eight voices, whose stages take exactly their times at any sample rate.
 
-use crate::math;
+use fearless_simd::{f32x8, mask32x8, prelude::*};
 
-/// Octaves of level that a decay or release falls through before it lands: 60 dB.
-const FALL_OCTAVES: f32 = 10.0;
-/// A slightly bowed attack, like a charging capacitor's.
-const RISE_OCTAVES: f32 = 1.5;
+use crate::lanes::{LANES, LaneQuantum, Lanes, set_bits};
+use crate::{QUANTUM, Real, math};
+
+/// A curve of 1 covers as much of its way early as a fall through this many octaves of level.
+const CURVE_OCTAVES: f32 = 20.0;
 /// Long enough not to click on a low note, short enough to pass for a cut.
 const FADE_S: f32 = 0.008;
 
-/// The settings of an [`Envelope`], in frames.
-#[derive(Clone, Copy, Debug)]
-pub struct EnvelopeShape {
-    attack_frames: f32,
-    decay_frames: f32,
-    sustain: f32,
-    release_frames: f32,
-    fade_frames: f32,
+const IDLE: f32 = 0.0;
+const ATTACK: f32 = 1.0;
+const DECAY: f32 = 2.0;
+const SUSTAIN: f32 = 3.0;
+const RELEASE: f32 = 4.0;
+const FADE: f32 = 5.0;
+
+/// One stage's course.
+#[derive(Clone, Copy)]
+pub struct Slope<S: Simd> {
+    /// How long it takes.
+    pub seconds: f32x8<S>,
+    /// From −1 to 1: 0 is straight, and above that it sets off fast and lands slowly.
+    pub curve: f32x8<S>,
 }
 
-impl EnvelopeShape {
-    /// From attack, decay and release in seconds, and a sustain level from 0 to 1.
-    #[inline(always)]
-    pub fn new(times_s: [f32; 3], sustain: f32, sample_rate: f32) -> Self {
-        let frames = |seconds: f32| (seconds * sample_rate).max(1.0);
-        Self {
-            attack_frames: frames(times_s[0]),
-            decay_frames: frames(times_s[1]),
-            sustain,
-            release_frames: frames(times_s[2]),
-            fade_frames: frames(FADE_S),
-        }
-    }
+/// The settings of [`Envelopes`].
+#[derive(Clone, Copy)]
+pub struct Shape<S: Simd> {
+    /// From the present level to 1.
+    pub attack: Slope<S>,
+    /// From 1 to the sustain level.
+    pub decay: Slope<S>,
+    /// From 0 to 1.
+    pub sustain: f32x8<S>,
+    /// From the present level to 0.
+    pub release: Slope<S>,
+    /// Frames a second.
+    pub sample_rate: f32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Stage {
-    #[default]
-    Idle,
-    Attack,
-    Decay,
-    Sustain,
-    Release,
-    Fade,
+/// What happens to eight voices during one quantum, frame by frame.
+#[derive(Clone, Debug, Default)]
+pub struct Gates {
+    /// A bit for each frame on which anything happens.
+    frames: u32,
+    /// By frame, a bit for each lane: struck, released, faded. They apply in this order.
+    lanes: [[u8; 3]; QUANTUM],
 }
 
-/// One voice's envelope. Each stage leaves from the present level, so none begins with a jump.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Envelope {
-    stage: Stage,
-    /// From 0 to 1 through the stage. A long stage at a high rate takes steps too fine for `f32`.
-    progress: f64,
-    from: f32,
-    level: f32,
-}
-
-impl Envelope {
-    /// The present level, from 0 to 1.
-    #[inline(always)]
-    pub fn level(&self) -> f32 {
-        self.level
-    }
-
-    /// Whether it has ended, or never began.
-    #[inline(always)]
-    pub fn is_idle(&self) -> bool {
-        self.stage == Stage::Idle
-    }
-
-    /// Whether it has decayed to a sustain of zero.
-    #[inline(always)]
-    pub fn has_died_away(&self) -> bool {
-        self.stage == Stage::Sustain && self.level == 0.0
-    }
-
+impl Gates {
     /// Begins the attack.
-    pub fn strike(&mut self) {
-        self.enter(Stage::Attack);
+    pub fn strike(&mut self, lane: usize, frame: usize) {
+        // What came before on the same frame, or was stamped after it, is over.
+        self.clear_from(lane, frame);
+        self.set(0, lane, frame);
     }
 
     /// Begins the release.
-    pub fn release(&mut self) {
-        self.end_by(Stage::Release);
+    pub fn release(&mut self, lane: usize, frame: usize) {
+        self.set(1, lane, frame);
     }
 
     /// Ends within milliseconds, without a click.
-    pub fn fade(&mut self) {
-        self.end_by(Stage::Fade);
+    pub fn fade(&mut self, lane: usize, frame: usize) {
+        self.set(2, lane, frame);
     }
 
-    fn end_by(&mut self, stage: Stage) {
-        self.enter(if self.level == 0.0 { Stage::Idle } else { stage });
+    /// Forgets all that concerns one lane.
+    pub fn clear(&mut self, lane: usize) {
+        self.clear_from(lane, 0);
     }
 
-    #[inline(always)]
-    fn enter(&mut self, stage: Stage) {
-        *self = Self { stage, progress: 0.0, from: self.level, level: self.level };
-    }
-
-    #[inline(always)]
-    fn stage_frames(&self, shape: &EnvelopeShape) -> Option<f64> {
-        Some(f64::from(match self.stage {
-            Stage::Idle | Stage::Sustain => return None,
-            Stage::Attack => shape.attack_frames,
-            Stage::Decay => shape.decay_frames,
-            Stage::Release => shape.release_frames,
-            Stage::Fade => shape.fade_frames,
-        }))
-    }
-
-    /// How many of the next `frames` lie in the present stage: at least one.
-    #[inline(always)]
-    pub fn frames_in_stage(&self, frames: usize, shape: &EnvelopeShape) -> usize {
-        match self.stage_frames(shape) {
-            Some(length) => frames.min(((1.0 - self.progress) * length) as usize + 1),
-            None => frames,
-        }
-    }
-
-    /// Moves on by `frames`, and returns the new level.
-    #[inline(always)]
-    pub fn advance(&mut self, frames: usize, shape: &EnvelopeShape) -> f32 {
-        let mut frames = frames as f64;
-        while let Some(length) = self.stage_frames(shape) {
-            let (to, next) = match self.stage {
-                Stage::Attack => (1.0, Stage::Decay),
-                Stage::Decay => (shape.sustain, Stage::Sustain),
-                _ => (0.0, Stage::Idle),
-            };
-            self.progress += frames / length;
-            if self.progress < 1.0 {
-                self.level = to + (self.from - to) * self.remaining();
-                return self.level;
+    fn clear_from(&mut self, lane: usize, first: usize) {
+        for frame in set_bits(self.frames >> first << first) {
+            self.lanes[frame].iter_mut().for_each(|lanes| *lanes &= !(1 << lane));
+            if self.lanes[frame] == [0; 3] {
+                self.frames &= !(1 << frame);
             }
-            frames = (self.progress - 1.0) * length;
-            self.level = to;
-            self.enter(next);
         }
-        if self.stage == Stage::Sustain {
-            self.level = shape.sustain;
-        }
+    }
+
+    /// Whether nothing happens.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.frames == 0
+    }
+
+    /// Makes way for the next quantum.
+    #[inline(always)]
+    pub fn finish(&mut self) {
+        set_bits(std::mem::take(&mut self.frames)).for_each(|frame| self.lanes[frame] = [0; 3]);
+    }
+
+    /// An ending that is stamped before its note's strike follows that strike all the same.
+    fn set(&mut self, what: usize, lane: usize, frame: usize) {
+        let struck = set_bits(self.frames).filter(|&at| self.lanes[at][0] >> lane & 1 == 1);
+        let frame = struck.fold(frame, usize::max);
+        self.frames |= 1 << frame;
+        self.lanes[frame][what] |= 1 << lane;
+    }
+}
+
+/// One envelope for each of eight voices. Each stage leaves from the present level, so none begins
+/// with a jump.
+#[derive(Clone, Debug, Default)]
+pub struct Envelopes {
+    stage: Lanes,
+    /// From 0 to 1 through the stage.
+    progress: Lanes,
+    from: Lanes,
+    level: Lanes,
+}
+
+impl Envelopes {
+    /// Readies one lane for a new voice.
+    pub fn clear(&mut self, lane: usize) {
+        (self.stage[lane], self.level[lane]) = (IDLE, 0.0);
+    }
+
+    /// The present levels, from 0 to 1.
+    #[inline(always)]
+    pub fn levels(&self) -> Lanes {
         self.level
     }
 
-    /// The share of the stage's way that is still to go.
+    /// A bit for each lane that has ended, or has decayed to a sustain of zero.
     #[inline(always)]
-    fn remaining(&self) -> f32 {
-        let progress = self.progress as f32;
-        match self.stage {
-            Stage::Fade => math::ease(1.0 - progress),
-            Stage::Attack => exponential(progress, RISE_OCTAVES),
-            _ => exponential(progress, FALL_OCTAVES),
+    pub fn silent<S: Simd>(&self, simd: S) -> u8 {
+        (self.resting(simd) & self.level.load(simd).simd_eq(0.0)).to_bitmask() as u8
+    }
+
+    #[inline(always)]
+    fn resting<S: Simd>(&self, simd: S) -> mask32x8<S> {
+        let stage = self.stage.load(simd);
+        stage.simd_eq(IDLE) | stage.simd_eq(SUSTAIN)
+    }
+
+    /// Moves on by one quantum. An envelope that is heard as a level gets `levels`: it writes each
+    /// frame's there, in straight lines between its corners, and it alone obeys fades.
+    #[inline(always)]
+    pub fn advance<S: Simd>(
+        &mut self,
+        shape: &Shape<S>,
+        gates: &Gates,
+        mut levels: Option<&mut LaneQuantum>,
+    ) {
+        let simd = shape.sustain.simd;
+        let mut frame = 0;
+        while frame < QUANTUM {
+            if gates.frames >> frame & 1 == 1 {
+                let [struck, released, faded] = gates.lanes[frame];
+                self.enter(struck, ATTACK);
+                self.enter(released, RELEASE);
+                self.enter(if levels.is_some() { faded } else { 0 }, FADE);
+            }
+            let to_next_gate = (u64::from(gates.frames) | 1 << QUANTUM) >> (frame + 1);
+            let mut level = self.level.load(simd);
+            let frames = self.step(shape, 1 + to_next_gate.trailing_zeros() as usize);
+            if let Some(levels) = &mut levels {
+                let rise = (self.level.load(simd) - level) * (1.0 / frames as f32);
+                for out in &mut levels[frame..frame + frames] {
+                    level += rise;
+                    out.store(level);
+                }
+                // Sums stray, and the last level of all must be zero.
+                levels[frame + frames - 1] = self.level;
+            }
+            frame += frames;
         }
     }
 
-    /// Writes the level of each of the next frames, in straight lines between stages' ends.
-    #[inline]
-    pub fn render(&mut self, mut levels: &mut [f32], shape: &EnvelopeShape) {
-        while !levels.is_empty() {
-            let (line, rest) = levels.split_at_mut(self.frames_in_stage(levels.len(), shape));
-            let from = self.level;
-            let step = (self.advance(line.len(), shape) - from) / line.len() as f32;
-            for (frame, level) in line.iter_mut().enumerate() {
-                *level = from + step * (frame + 1) as f32;
-            }
-            levels = rest;
+    #[inline(always)]
+    fn enter(&mut self, lanes: u8, stage: f32) {
+        for lane in set_bits(lanes).map(|lane| lane % LANES) {
+            let level = self.level[lane];
+            self.stage[lane] = if stage != ATTACK && level == 0.0 { IDLE } else { stage };
+            (self.progress[lane], self.from[lane]) = (0.0, level);
         }
+    }
+
+    /// Moves on by `frames`, or to the first end of a stage if that is sooner. Returns how far.
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, shape: &Shape<S>, frames: usize) -> usize {
+        let simd = shape.sustain.simd;
+        let (zero, one) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 1.0));
+        let (stage, resting) = (self.stage.load(simd), self.resting(simd));
+        let (attacking, decaying) = (stage.simd_eq(ATTACK), stage.simd_eq(DECAY));
+        let to =
+            attacking.select(one, (decaying | stage.simd_eq(SUSTAIN)).select(shape.sustain, zero));
+        if resting.all_true() {
+            self.level.store(to);
+            return frames;
+        }
+
+        let fading = stage.simd_eq(FADE);
+        let ending = fading.select(one * FADE_S, shape.release.seconds);
+        let seconds =
+            attacking.select(shape.attack.seconds, decaying.select(shape.decay.seconds, ending));
+        let length = (seconds * shape.sample_rate).max(1.0);
+        let progress = self.progress.load(simd);
+        let left = resting.select(one * QUANTUM as f32, (one - progress) * length);
+        let ends_early = left.simd_lt(frames as f32).any_true();
+        let frames = if ends_early { frames.min(left.reduce_min() as usize + 1) } else { frames };
+        let progress = resting.select(zero, progress + one * frames as f32 / length);
+
+        let curve = attacking
+            .select(shape.attack.curve, decaying.select(shape.decay.curve, shape.release.curve));
+        let remaining = fading.select(math::ease(one - progress), exponential(progress, curve));
+        let ended = !resting & (progress.simd_ge(1.0) | left.simd_le(frames as f32));
+        let level = (resting | ended).select(to, to + (self.from.load(simd) - to) * remaining);
+        self.level.store(level);
+        self.stage.store(ended.select((attacking | decaying).select(stage + 1.0, zero), stage));
+        self.progress.store(ended.select(zero, progress));
+        self.from.store(ended.select(level, self.from.load(simd)));
+        frames
     }
 }
 
 /// Falls exponentially from 1, lowered and stretched so as to land on 0.
 #[inline(always)]
-fn exponential(progress: f32, octaves: f32) -> f32 {
-    let floor = math::exp2(-octaves);
-    (math::exp2(-octaves * progress) - floor) * (1.0 / (1.0 - floor))
+fn exponential<S: Simd>(progress: f32x8<S>, curve: f32x8<S>) -> f32x8<S> {
+    // A curve of exactly zero would be 0 / 0, and this one is as good as straight.
+    let octaves = curve.abs().max(0.001).signed_like(curve) * -CURVE_OCTAVES;
+    let floor = math::exp2(octaves);
+    ((math::exp2(octaves * progress) - floor) / (floor.filled(1.0) - floor)).within(0.0, 1.0)
 }

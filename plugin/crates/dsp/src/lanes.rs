@@ -1,6 +1,8 @@
 //! Voices as lanes. A filter can't run across frames, since each depends on the last, so it runs
 //! across eight voices instead. This module turns samples from one layout to the other.
 
+use std::ops::{Index, IndexMut};
+
 use fearless_simd::{f32x8, prelude::*};
 
 use crate::{QUANTUM, Quantum};
@@ -14,6 +16,18 @@ pub const LANES: usize = 8;
 pub struct Lanes(pub [f32; LANES]);
 
 impl Lanes {
+    /// The same value for every voice.
+    #[inline(always)]
+    pub const fn splat(value: f32) -> Self {
+        Self([value; LANES])
+    }
+
+    /// The values of a vector.
+    #[inline(always)]
+    pub fn of<S: Simd>(values: f32x8<S>) -> Self {
+        Self(values.to_array())
+    }
+
     /// The values as a vector.
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S) -> f32x8<S> {
@@ -24,6 +38,66 @@ impl Lanes {
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, values: f32x8<S>) {
         values.store_array(&mut self.0);
+    }
+}
+
+impl Index<usize> for Lanes {
+    type Output = f32;
+
+    #[inline(always)]
+    fn index(&self, lane: usize) -> &f32 {
+        &self.0[lane]
+    }
+}
+
+impl IndexMut<usize> for Lanes {
+    #[inline(always)]
+    fn index_mut(&mut self, lane: usize) -> &mut f32 {
+        &mut self.0[lane]
+    }
+}
+
+/// The places of the bits that are set, lowest first: the lanes of a mask.
+#[inline(always)]
+pub fn set_bits(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut left = mask.into();
+    std::iter::from_fn(move || {
+        let place = (left != 0).then_some(left.trailing_zeros() as usize);
+        left &= left.wrapping_sub(1);
+        place
+    })
+}
+
+/// A value for each voice that moves in a straight line through each quantum.
+#[derive(Clone, Copy, Debug)]
+pub struct Ramp(Lanes);
+
+impl Default for Ramp {
+    fn default() -> Self {
+        Self(Lanes::splat(f32::NAN))
+    }
+}
+
+impl Ramp {
+    /// Has a lane begin at its next target, as a new voice should.
+    #[inline(always)]
+    pub fn clear(&mut self, lane: usize) {
+        self.0[lane] = f32::NAN;
+    }
+
+    /// Sets off towards `target`, and returns where it leaves from.
+    #[inline(always)]
+    pub fn aim<S: Simd>(&mut self, target: f32x8<S>) -> f32x8<S> {
+        let last = self.0.load(target.simd);
+        self.0.store(target);
+        last.is_nan().select(target, last)
+    }
+
+    /// As [`aim`](Self::aim), and also returns the step for each of `frames` frames.
+    #[inline(always)]
+    pub fn line<S: Simd>(&mut self, target: f32x8<S>, frames: usize) -> (f32x8<S>, f32x8<S>) {
+        let from = self.aim(target);
+        (from, (target - from) * (1.0 / frames as f32))
     }
 }
 

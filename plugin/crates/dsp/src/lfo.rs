@@ -1,8 +1,11 @@
-//! A low-frequency oscillator that takes one step a quantum.
+//! Low-frequency oscillators for eight voices, which take one step a quantum.
 
-use crate::{Random, math};
+use fearless_simd::{f32x8, prelude::*};
 
-/// The course of an [`Lfo`] through one cycle, between −1 and 1.
+use crate::lanes::{LANES, Lanes};
+use crate::{Random, Real, math};
+
+/// The course of an LFO through one cycle, between −1 and 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LfoShape {
     /// Rises first.
@@ -17,39 +20,75 @@ pub enum LfoShape {
     Square,
     /// A new random level each cycle.
     Random,
+    /// Wanders smoothly from one random level to the next.
+    Drift,
 }
 
-/// One voice's low-frequency oscillator.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Lfo {
-    phase_turns: f64,
-    held: f32,
-    random: Random,
+/// One LFO for each of eight voices.
+#[derive(Clone, Debug, Default)]
+pub struct Lfos {
+    phase_turns: Lanes,
+    /// Random levels are a hash of this count, so they too follow from the position alone.
+    cycle: [u64; LANES],
 }
 
-impl Lfo {
-    /// At the start of a cycle.
-    pub fn new(seed: u64) -> Self {
-        let mut random = Random::new(seed);
-        Self { phase_turns: 0.0, held: random.bipolar(), random }
+impl Lfos {
+    /// Puts one lane `turns` after the start of a cycle that has the number `seed`.
+    #[inline(always)]
+    pub fn place(&mut self, lane: usize, turns: f64, seed: u64) {
+        let whole = libm::floor(turns);
+        self.phase_turns[lane] = (turns - whole) as f32;
+        self.cycle[lane] = seed.wrapping_add_signed(whole as i64);
     }
 
-    /// Moves on by `turns`, and returns the new value.
+    /// As [`place`](Self::place), for every lane.
     #[inline(always)]
-    pub fn advance(&mut self, turns: f32, shape: LfoShape) -> f32 {
-        self.phase_turns += f64::from(turns);
-        if self.phase_turns >= 1.0 {
-            self.phase_turns -= f64::from(self.phase_turns as u32);
-            self.held = self.random.bipolar();
+    pub fn place_all(&mut self, turns: f64, seed: u64) {
+        self.place(0, turns, seed);
+        (self.phase_turns, self.cycle) =
+            (Lanes::splat(self.phase_turns[0]), [self.cycle[0]; LANES]);
+    }
+
+    /// Moves on by `turns`, which are not negative.
+    #[inline(always)]
+    pub fn advance<S: Simd>(&mut self, turns: f32x8<S>) {
+        let phase = self.phase_turns.load(turns.simd) + turns;
+        let whole = math::floor(phase);
+        self.phase_turns.store(phase - whole);
+        if whole.simd_gt(0.0).any_true() {
+            for (cycle, whole) in self.cycle.iter_mut().zip(whole.to_array()) {
+                *cycle = cycle.wrapping_add(whole as u64);
+            }
         }
-        let phase = self.phase_turns as f32;
+    }
+
+    /// The values `offset_turns`, from 0 to 1, ahead of the present phases.
+    #[inline(always)]
+    pub fn values<S: Simd>(&self, shape: LfoShape, offset_turns: f32x8<S>) -> f32x8<S> {
+        let ahead = self.phase_turns.load(offset_turns.simd) + offset_turns;
+        let phase = math::wrap(ahead);
         match shape {
             LfoShape::Sine => math::sin_turns(phase),
-            LfoShape::Triangle => 1.0 - 4.0 * (math::wrap(phase + 0.25) - 0.5).abs(),
-            LfoShape::Saw => 1.0 - 2.0 * phase,
-            LfoShape::Ramp => 2.0 * phase - 1.0,
-            LfoShape::Square => 1.0_f32.copysign(0.5 - phase),
-            LfoShape::Random => self.held,
+            LfoShape::Triangle => (math::wrap(phase + 0.25) - 0.5).abs() * -4.0 + 1.0,
+            LfoShape::Saw => phase * -2.0 + 1.0,
+            LfoShape::Ramp => phase * 2.0 - 1.0,
+            LfoShape::Square => {
+                phase.if_below(phase.filled(0.5), phase.filled(1.0), phase.filled(-1.0))
+            }
+            LfoShape::Random => self.random_levels(ahead),
+            LfoShape::Drift => {
+                let (from, to) = (self.random_levels(ahead), self.random_levels(ahead + 1.0));
+                from + (to - from) * math::ease(phase)
+            }
         }
+    }
+
+    #[inline(always)]
+    fn random_levels<S: Simd>(&self, turns: f32x8<S>) -> f32x8<S> {
+        let mut levels = turns.to_array();
+        for (level, cycle) in levels.iter_mut().zip(self.cycle) {
+            *level = Random::new(cycle.wrapping_add(u64::from(*level as u8))).bipolar();
+        }
+        f32x8::load_array(turns.simd, levels)
     }
 }

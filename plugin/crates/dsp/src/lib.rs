@@ -5,27 +5,33 @@
 //! [`SimdLevel`]. Whatever a kernel calls must be `#[inline(always)]`: a helper that is compiled on
 //! its own loses the wider instructions and runs several times slower.
 
+mod delay_line;
 mod dip;
+mod drive;
 mod envelope;
+pub mod fft;
+pub mod filter;
+mod gather;
 pub mod lanes;
 mod level;
 mod lfo;
 pub mod math;
-mod oscillator;
+pub mod oscillator;
+mod oversample;
 mod quantum;
 mod random;
 mod real;
 mod smoother;
-mod svf;
 
+pub use delay_line::DelayLine;
 pub use dip::Dip;
-pub use envelope::{Envelope, EnvelopeShape};
+pub use drive::{StereoDrive, VoiceDrive};
+pub use envelope::{Envelopes, Gates, Shape, Slope};
 pub use fearless_simd as simd;
 pub use level::SimdLevel;
-pub use lfo::{Lfo, LfoShape};
-pub use oscillator::{MAX_UNISON, Oscillator, Unison, Wave};
+pub use lfo::{LfoShape, Lfos};
+pub use oversample::{Decimator, OVERSAMPLING};
 pub use quantum::{Frames, QUANTUM, Quantum};
 pub use random::Random;
 pub use real::Real;
 pub use smoother::{Smoother, Smoothing};
-pub use svf::{FilterMode, FilterSlope, SvfBank};

@@ -83,6 +83,12 @@ pub fn flush<T: Real>(x: T) -> T {
     x.magnitude().if_below(x.filled(TINY), x.filled(0.0), x)
 }
 
+/// How far a one-pole lowpass moves towards its input in each step, for a cutoff in cycles a step.
+#[inline(always)]
+pub fn one_pole<T: Real>(cutoff: T) -> T {
+    cutoff.filled(1.0) - exp2(cutoff * (-std::f32::consts::TAU * std::f32::consts::LOG2_E))
+}
+
 /// An S-curve from 0 to 1 with a level start and end, for fades that don't click.
 #[inline(always)]
 pub fn ease<T: Real>(x: T) -> T {
@@ -91,8 +97,9 @@ pub fn ease<T: Real>(x: T) -> T {
 
 /// Left and right gains of constant power for a pan from −1 to 1. Both are exactly 1 at the centre.
 #[inline(always)]
-pub fn pan_gains(pan: f32) -> [f32; 2] {
-    [(1.0 - pan).sqrt(), (1.0 + pan).sqrt()]
+pub fn pan_gains<T: Real>(pan: T) -> [T; 2] {
+    let centre = pan.filled(sin_quarter(0.125));
+    [sin_quarter(pan * -0.125 + 0.125) / centre, sin_quarter(pan * 0.125 + 0.125) / centre]
 }
 
 #[cfg(test)]

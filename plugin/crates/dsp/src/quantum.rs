@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Deref, DerefMut, Div, Mul, Sub};
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 
 use crate::Real;
 
@@ -27,8 +27,7 @@ impl Quantum {
     /// Replaces the samples.
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, frames: Frames<S>) {
-        frames.0.store_slice(&mut self.0[..16]);
-        frames.1.store_slice(&mut self.0[16..]);
+        frames.store_slice(&mut self.0);
     }
 
     /// Adds to the samples.
@@ -72,6 +71,32 @@ impl<S: Simd> Frames<S> {
         Self(f32x16::from_slice(simd, &values[..16]), f32x16::from_slice(simd, &values[16..]))
     }
 
+    /// Replaces the first [`QUANTUM`] values of a slice.
+    #[inline(always)]
+    pub fn store_slice(self, values: &mut [f32]) {
+        let values = &mut values[..QUANTUM];
+        self.0.store_slice(&mut values[..16]);
+        self.1.store_slice(&mut values[16..]);
+    }
+
+    /// Rounds each frame, which lies between 0 and 2³¹, down. Gives the whole numbers, and the
+    /// fractions that are left.
+    #[inline(always)]
+    pub fn split_whole(self) -> ([i32; QUANTUM], Self) {
+        let (low, high): (i32x16<S>, i32x16<S>) = (self.0.to_int(), self.1.to_int());
+        let mut wholes = [0; QUANTUM];
+        low.store_slice(&mut wholes[..16]);
+        high.store_slice(&mut wholes[16..]);
+        (wholes, self - Self(low.to_float(), high.to_float()))
+    }
+
+    /// White noise from −1 to 1: a hash of the numbers from `counter` on (Wellons's lowbias32).
+    #[inline(always)]
+    pub fn noise(simd: S, counter: u32) -> Self {
+        let numbers = u32x16::from_fn(simd, |lane| lane as u32) + counter;
+        Self(hash(numbers), hash(numbers + 16))
+    }
+
     /// Each frame's own number, from 0.
     #[inline(always)]
     pub fn indices(simd: S) -> Self {
@@ -92,12 +117,25 @@ impl<S: Simd> Frames<S> {
         (Self::indices(simd) + 1.0) * ((to - from) / QUANTUM as f32) + from
     }
 
+    /// The instruction set that it lives in.
+    #[inline(always)]
+    pub fn simd(self) -> S {
+        self.0.simd
+    }
+
     /// The largest magnitude, or NaN if any frame is NaN.
     #[inline(always)]
     pub fn peak(self) -> f32 {
         // As integers, magnitudes keep their order and NaN lies above them all.
         f32::from_bits(self.0.abs().to_bits().max(self.1.abs().to_bits()).reduce_max())
     }
+}
+
+#[inline(always)]
+fn hash<S: Simd>(numbers: u32x16<S>) -> f32x16<S> {
+    let mixed = (numbers ^ (numbers >> 16)) * 0x7FEB_352D;
+    let mixed = (mixed ^ (mixed >> 15)) * 0x846C_A68B;
+    (mixed ^ (mixed >> 16)).cast_signed().to_float::<f32x16<S>>() * (1.0 / (1_u32 << 31) as f32)
 }
 
 macro_rules! operators {
@@ -140,6 +178,11 @@ impl<S: Simd> Real for Frames<S> {
     #[inline(always)]
     fn magnitude(self) -> Self {
         Self(self.0.magnitude(), self.1.magnitude())
+    }
+
+    #[inline(always)]
+    fn root(self) -> Self {
+        Self(self.0.root(), self.1.root())
     }
 
     #[inline(always)]

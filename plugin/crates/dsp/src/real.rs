@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use fearless_simd::{f32x8, f32x16, prelude::*};
+use fearless_simd::{f32x4, f32x8, f32x16, prelude::*};
 
 /// A number, or a vector of numbers, on which each operation rounds in the same way.
 pub trait Real:
@@ -20,6 +20,9 @@ pub trait Real:
 
     /// The absolute value.
     fn magnitude(self) -> Self;
+
+    /// The square root, which is correctly rounded everywhere.
+    fn root(self) -> Self;
 
     /// `below` where `self < bound`, and `otherwise` elsewhere.
     fn if_below(self, bound: Self, below: Self, otherwise: Self) -> Self;
@@ -53,6 +56,11 @@ impl Real for f32 {
     }
 
     #[inline(always)]
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
     fn if_below(self, bound: Self, below: Self, otherwise: Self) -> Self {
         if self < bound { below } else { otherwise }
     }
@@ -82,6 +90,11 @@ macro_rules! real_vectors {
             }
 
             #[inline(always)]
+            fn root(self) -> Self {
+                self.sqrt()
+            }
+
+            #[inline(always)]
             fn if_below(self, bound: Self, below: Self, otherwise: Self) -> Self {
                 self.simd_lt(bound).select(below, otherwise)
             }
@@ -99,4 +112,4 @@ macro_rules! real_vectors {
     )*};
 }
 
-real_vectors!(f32x8, f32x16);
+real_vectors!(f32x4, f32x8, f32x16);

@@ -1,10 +1,12 @@
 //! The last stage before the output: it keeps the level under a ceiling, with no latency.
 
 use consort_core::knobs;
-use consort_core::params::{Choice, Dial, Unit};
+use consort_core::params::Choice;
 use consort_dsp::simd::Simd;
 use consort_dsp::{QUANTUM, Quantum, Real, math};
 
+/// −0.1 dBFS.
+const CEILING: f32 = 0.988;
 /// Longer than half a cycle of the lowest note, so that the gain doesn't ride the wave.
 const HOLD_S: f32 = 0.03;
 const RELEASE_HALF_LIFE_S: f32 = 0.06;
@@ -28,10 +30,9 @@ const MODES: &[(&str, OutputMode)] =
 knobs! {
     /// The output stage's controls.
     pub struct OutputKnobs {
-        /// What happens above the ceiling. Below it, no mode changes a bit.
+        /// What happens above −0.1 dBFS. Below that, no mode changes a bit.
         "mode" => mode: OutputMode = Choice::new("Mode", MODES, OutputMode::Limiter),
-        /// The highest level that leaves.
-        "ceiling" => ceiling_db: f32 = Dial::linear("Ceiling", Unit::Db, -24.0, 0.0, -0.1),
+
     }
 }
 
@@ -63,16 +64,15 @@ impl OutputStage {
     /// Treats one quantum in place.
     #[inline(always)]
     pub fn process<S: Simd>(&mut self, simd: S, knobs: &OutputKnobs, block: &mut [Quantum; 2]) {
-        let ceiling = math::db_to_gain(knobs.ceiling_db);
         // Out of the limiter's mode nothing turns the gain down, but it still comes back slowly.
-        let limit = if knobs.mode == OutputMode::Limiter { ceiling } else { f32::INFINITY };
+        let limit = if knobs.mode == OutputMode::Limiter { CEILING } else { f32::INFINITY };
         let peak = block[0].load(simd).peak().max(block[1].load(simd).peak());
         if peak > limit || self.reduction > 0.0 {
             self.limit(limit, block);
         }
-        if peak > ceiling && knobs.mode != OutputMode::Off {
+        if peak > CEILING && knobs.mode != OutputMode::Off {
             for channel in block {
-                channel.store(channel.load(simd).within(-ceiling, ceiling));
+                channel.store(channel.load(simd).within(-CEILING, CEILING));
             }
         }
     }
@@ -111,7 +111,7 @@ mod tests {
     fn treat(mode: OutputMode, amplitudes: &[f32]) -> [Vec<f32>; 2] {
         let sine = |n: usize| amplitudes[n / 48_000] * math::sin_turns((n % 960) as f32 / 960.0);
         let dry: Vec<f32> = (0..amplitudes.len() * 48_000).map(sine).collect();
-        let (mut stage, knobs) = (OutputStage::new(48e3), OutputKnobs { mode, ceiling_db: 0.0 });
+        let (mut stage, knobs) = (OutputStage::new(48e3), OutputKnobs { mode });
         let wet = dry.as_chunks().0.iter().flat_map(|samples| {
             let mut block = [Quantum(*samples); 2];
             vectorize!(SimdLevel::best(), simd => stage.process(simd, &knobs, &mut block));
@@ -123,7 +123,7 @@ mod tests {
     #[test]
     fn no_mode_changes_a_bit_under_the_ceiling() {
         for mode in [OutputMode::Limiter, OutputMode::Clip, OutputMode::Off] {
-            let [wet, dry] = treat(mode, &[0.999]);
+            let [wet, dry] = treat(mode, &[0.987]);
             assert_eq!(first_difference(&wet, &dry), None);
         }
     }
@@ -131,15 +131,15 @@ mod tests {
     #[test]
     fn the_limiter_holds_a_loud_bass_note_without_distorting_it_and_then_lets_go() {
         let [wet, dry] = treat(OutputMode::Limiter, &[30.0, 0.5, 0.5, 0.5]);
-        assert_eq!(peak(&wet), 1.0);
+        assert_eq!(peak(&wet), CEILING.into());
         let spectrum = Spectrum::new(&wet[2000..48_000], 48_000);
-        assert!(spectrum.amplitude(50.0) > 0.99 && spectrum.band(80.0, 24e3) < 1e-4);
+        assert!(spectrum.amplitude(50.0) > 0.98 && spectrum.band(80.0, 24e3) < 1e-4);
         assert_eq!(first_difference(&wet[120_000..], &dry[120_000..]), None);
     }
 
     #[test]
     fn clip_cuts_and_off_does_not() {
-        assert_eq!(peak(&treat(OutputMode::Clip, &[4.0])[0]), 1.0);
+        assert_eq!(peak(&treat(OutputMode::Clip, &[4.0])[0]), CEILING.into());
         assert!(peak(&treat(OutputMode::Off, &[4.0])[0]) > 3.99);
     }
 }

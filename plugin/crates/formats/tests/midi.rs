@@ -32,7 +32,8 @@ fn a_tempo_map_in_one_track_times_the_others() {
     let tempo = [&[48], SIXTY_BPM].concat();
     let bytes = file(1, [0, 96], &[TWO_NOTES, &tempo]);
     assert_eq!(onsets(&bytes), [0.0, 0.75]);
-    assert_eq!(Song::parse(&bytes).unwrap().length_s, 1.75);
+    let song = Song::parse(&bytes).unwrap();
+    assert_eq!((song.length_s, song.tempos), (1.75, vec![(0.25, 60.0)]));
 }
 
 #[test]

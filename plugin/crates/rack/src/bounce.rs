@@ -2,9 +2,7 @@
 
 use std::error::Error;
 
-use consort_core::notes::Message;
-
-use crate::{Rack, Score};
+use crate::{Cue, Rack, Score};
 
 /// The longest tail that follows a song.
 pub const MAX_TAIL_S: u64 = 30;
@@ -16,11 +14,11 @@ pub trait Performer {
     /// By how many frames its output lags.
     fn latency(&self) -> usize;
 
-    /// Renders one block. Each message comes with its offset in the block.
+    /// Renders one block. Each cue comes with its offset in the block.
     fn perform(
         &mut self,
         out: [&mut [f32]; 2],
-        midi: &mut dyn Iterator<Item = (usize, [u8; 3])>,
+        cues: &mut dyn Iterator<Item = (usize, Cue)>,
     ) -> Result<(), Failed>;
 }
 
@@ -32,9 +30,9 @@ impl Performer for Rack {
     fn perform(
         &mut self,
         out: [&mut [f32]; 2],
-        midi: &mut dyn Iterator<Item = (usize, [u8; 3])>,
+        cues: &mut dyn Iterator<Item = (usize, Cue)>,
     ) -> Result<(), Failed> {
-        self.process(out, midi.filter_map(|(at, bytes)| Some((at, Message::from_midi(&bytes)?))));
+        self.process(out, cues.filter_map(Cue::for_the_rack));
         match self.layers().first_failure() {
             Some((name, failure)) => Err(format!("{name} failed: {failure}").into()),
             None => Ok(()),

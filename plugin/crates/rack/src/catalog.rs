@@ -7,7 +7,11 @@ use std::sync::{Arc, LazyLock};
 use consort_core::instrument::Kind;
 use consort_core::params::{self, Knobs, Param, Unit};
 
+use consort_core::{Attached, Attachment};
+use consort_effects::EFFECTS;
+
 use crate::rack::{MasterKnobs, StripKnobs};
+use crate::tuning;
 
 /// How many layers a rack has.
 pub const LAYERS: usize = 4;
@@ -19,8 +23,23 @@ pub struct Catalog {
     kinds: Vec<Kind>,
     params: Vec<Param>,
     indices: HashMap<String, usize>,
+    attachments: Vec<AttachmentKey>,
     pub(crate) master: Range<usize>,
+    pub(crate) effects: Range<usize>,
+    /// Among the attachments.
+    pub(crate) tuning: Range<usize>,
     pub(crate) layers: [LayerIndices; LAYERS],
+}
+
+/// An [`Attachment`] in its place in a patch.
+pub struct AttachmentKey {
+    /// Such as `a.synth.osc1.table`.
+    pub key: String,
+    /// What it is.
+    pub declared: Attachment,
+    /// The part of the key that is its instrument's.
+    pub(crate) prefix: String,
+    pub(crate) default: Attached,
 }
 
 /// Where one layer's parameters lie.
@@ -31,6 +50,8 @@ pub(crate) struct LayerIndices {
     pub strip: Range<usize>,
     /// By instrument.
     pub instruments: Vec<Range<usize>>,
+    /// By instrument, among the attachments.
+    pub attachments: Vec<Range<usize>>,
 }
 
 impl LayerIndices {
@@ -59,7 +80,18 @@ impl Catalog {
             params.extend(group.iter().map(|param| param.under(key, name)));
             params.len() - group.len()..params.len()
         };
+        let mut attachments = Vec::new();
+        let mut attach = |declared: &[Attachment], prefix: &str| {
+            attachments.extend(declared.iter().map(|&declared| AttachmentKey {
+                key: format!("{prefix}.{}", declared.key),
+                declared,
+                prefix: prefix.to_owned(),
+                default: (declared.open)(declared.default).expect("a default can be opened"),
+            }));
+            attachments.len() - declared.len()..attachments.len()
+        };
         let master = add(MasterKnobs::params(), "master", "Master");
+        let tuning = attach(&tuning::ATTACHMENTS, "master");
         let layers = LAYER_KEYS.map(|key| {
             let name = key.to_uppercase();
             let choice = processor_choice(kinds, key == LAYER_KEYS[0]);
@@ -72,15 +104,30 @@ impl Catalog {
                     &format!("{name} {}", kind.name),
                 )
             });
-            LayerIndices { processor, strip, instruments: instruments.collect(), name }
+            let instruments = instruments.collect();
+            let attachments =
+                kinds.iter().map(|kind| attach(kind.attachments, &format!("{key}.{}", kind.key)));
+            LayerIndices { processor, strip, instruments, attachments: attachments.collect(), name }
         });
+        let effects =
+            EFFECTS.each_ref().map(|effect| add((effect.params)(), effect.key, effect.name));
+        let effects = effects[0].start..effects[EFFECTS.len() - 1].end;
         for param in &mut params {
             param.default = param.snap(param.default.into());
         }
         let indices: HashMap<_, _> =
             params.iter().enumerate().map(|(index, param)| (param.key.clone(), index)).collect();
         assert_eq!(indices.len(), params.len(), "two parameters have the same key");
-        Arc::new(Self { kinds: kinds.to_vec(), params, indices, master, layers })
+        Arc::new(Self {
+            kinds: kinds.to_vec(),
+            params,
+            indices,
+            attachments,
+            master,
+            effects,
+            tuning,
+            layers,
+        })
     }
 
     /// The instruments.
@@ -93,6 +140,21 @@ impl Catalog {
         &self.params
     }
 
+    /// The keys whose values are names or embedded files.
+    pub fn attachments(&self) -> &[AttachmentKey] {
+        &self.attachments
+    }
+
+    /// The place of this key among the [`attachments`](Self::attachments).
+    pub fn attachment_index(&self, key: &str) -> Option<usize> {
+        self.attachments.iter().position(|attachment| attachment.key == key)
+    }
+
+    /// Whether a patch can have this key.
+    pub fn knows(&self, key: &str) -> bool {
+        self.index_of(key).or_else(|| self.attachment_index(key)).is_some()
+    }
+
     /// The index of the parameter with this key.
     pub fn index_of(&self, key: &str) -> Option<usize> {
         self.indices.get(key).copied()
@@ -100,7 +162,12 @@ impl Catalog {
 
     /// The key that somebody who typed `typed` most likely meant.
     pub fn nearest_key(&self, typed: &str) -> &str {
-        nearest(typed, self.params.iter().map(|param| param.key.as_str())).unwrap_or_default()
+        let keys = self
+            .params
+            .iter()
+            .map(|param| &param.key)
+            .chain(self.attachments.iter().map(|a| &a.key));
+        nearest(typed, keys.map(String::as_str)).unwrap_or_default()
     }
 }
 
@@ -114,6 +181,8 @@ fn processor_choice(kinds: &[Kind], runs_the_first: bool) -> Param {
             ["off"].into_iter().chain(kinds.iter().map(|k| k.key)).collect(),
         ),
         default: f32::from(u8::from(runs_the_first)),
+        // A processor takes a moment to build, so a change couldn't land on its frame.
+        automatable: false,
     }
 }
 

@@ -47,5 +47,11 @@ pub fn demo_song() -> Song {
         at(13.0 + f64::from(step) / 8.0, [0xB0, cc::MOD_WHEEL, 2 * step]);
     }
     events.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    Song { events, length_s: BEATS * BEAT_S, tracks: 1, ..Song::default() }
+    Song {
+        events,
+        tempos: vec![(0.0, 60.0 / BEAT_S)],
+        length_s: BEATS * BEAT_S,
+        tracks: 1,
+        ..Song::default()
+    }
 }

@@ -1,4 +1,4 @@
-//! Consort's rack: four layers of instruments, mixed and limited. This is the crate that a game or
+//! Consort's rack: four layers of instruments, mixed through effects. This is the crate that a game or
 //! another host depends on.
 //!
 //! ```
@@ -23,13 +23,14 @@ mod patch;
 mod presets;
 mod rack;
 mod score;
+mod tuning;
 
 pub use bounce::{Bounce, MAX_TAIL_S, Performer};
-pub use catalog::{Catalog, LAYERS};
+pub use catalog::{AttachmentKey, Catalog, LAYERS};
 pub use consort_core as core;
 pub use consort_formats as formats;
 pub use demo::demo_song;
 pub use patch::{FORMAT, Loaded, Patch, PatchError, Remark};
 pub use presets::{DEFAULT_PRESET, PresetError, Presets};
-pub use rack::{LayerMeters, Layers, Meters, Options, Rack, Remote};
-pub use score::Score;
+pub use rack::{LayerMeters, Layers, Loader, Meters, Options, Rack, Remote};
+pub use score::{Cue, Score};

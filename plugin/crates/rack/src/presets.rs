@@ -23,6 +23,8 @@ pub enum PresetError {
     Unknown { name: String, nearest: String },
     #[error("can't read {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: io::Error },
+    #[error("{} is not UTF-8 text; save it again as UTF-8", path.display())]
+    NotText { path: PathBuf },
     #[error("{} is not a patch: {error}", path.display())]
     Invalid { path: PathBuf, error: PatchError },
 }
@@ -98,7 +100,10 @@ impl Presets {
     pub fn load_file(&self, path: &Path) -> Result<Loaded, PresetError> {
         let text = File::open(path)
             .and_then(|file| io::read_to_string(file.take(Patch::MAX_BYTES as u64 + 1)))
-            .map_err(|error| PresetError::Unreadable { path: path.to_owned(), error })?;
+            .map_err(|error| match error.kind() {
+                io::ErrorKind::InvalidData => PresetError::NotText { path: path.to_owned() },
+                _ => PresetError::Unreadable { path: path.to_owned(), error },
+            })?;
         self.parse(path, &text)
     }
 

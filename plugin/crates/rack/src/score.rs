@@ -1,12 +1,31 @@
 //! A song on the frame clock.
 
-use consort_core::notes::{CHANNELS, cc};
-use consort_formats::midi::{Song, TimedMessage};
+use consort_core::notes::{CHANNELS, Message, cc};
+use consort_formats::midi::{Song, TimedMessage, frame_at};
 
-/// The MIDI messages of a song at one sample rate, handed out block by block.
+/// One thing that happens in a song.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cue {
+    /// A channel message.
+    Midi([u8; 3]),
+    /// A new tempo, in quarter notes a minute.
+    Tempo(f64),
+}
+
+impl Cue {
+    /// A cue with its offset, as the rack takes it, if the rack has a use for it.
+    pub fn for_the_rack((offset, cue): (usize, Self)) -> Option<(usize, Message)> {
+        match cue {
+            Self::Midi(bytes) => Some((offset, Message::from_midi(&bytes)?)),
+            Self::Tempo(bpm) => Some((offset, Message::Tempo(bpm))),
+        }
+    }
+}
+
+/// The cues of a song at one sample rate, handed out block by block.
 #[derive(Clone, Debug, Default)]
 pub struct Score {
-    events: Vec<(u64, [u8; 3])>,
+    events: Vec<(u64, Cue)>,
     end_frame: u64,
     played: usize,
     frame: u64,
@@ -23,7 +42,14 @@ impl Score {
             })
         });
         let all = song.events.iter().copied().chain(ending);
-        let events: Vec<_> = all.map(|event| (event.frame(sample_rate), event.bytes)).collect();
+        let tempos = song
+            .tempos
+            .iter()
+            .map(|&(seconds, bpm)| (frame_at(seconds, sample_rate), Cue::Tempo(bpm)));
+        let mut events: Vec<_> = tempos
+            .chain(all.map(|event| (event.frame(sample_rate), Cue::Midi(event.bytes))))
+            .collect();
+        events.sort_by_key(|(frame, _)| *frame);
         Self {
             end_frame: events.last().map_or(0, |(frame, _)| *frame),
             events,
@@ -43,11 +69,11 @@ impl Score {
     }
 
     /// The messages of the next `frames` frames, each with its offset among them.
-    pub fn next_block(&mut self, frames: usize) -> impl Iterator<Item = (usize, [u8; 3])> + '_ {
+    pub fn next_block(&mut self, frames: usize) -> impl Iterator<Item = (usize, Cue)> + '_ {
         let (start, rest) = (self.frame, &self.events[self.played..]);
         self.frame += frames as u64;
         let due = rest.iter().take_while(|(frame, _)| *frame < self.frame).count();
         self.played += due;
-        rest[..due].iter().map(move |&(frame, bytes)| ((frame - start) as usize, bytes))
+        rest[..due].iter().map(move |&(frame, cue)| ((frame - start) as usize, cue))
     }
 }

@@ -1,6 +1,8 @@
 //! Which voice plays which note, and when it ends.
 
-use super::{Channel, Channels, Message, NoteOn, Target, cc};
+use consort_dsp::QUANTUM;
+
+use super::{Channels, Event, Expression, Message, Note, NoteOn, Target, cc};
 
 /// Keys that mono mode remembers. Past this, it forgets the oldest.
 const MAX_HELD_KEYS: usize = 128;
@@ -31,23 +33,6 @@ pub enum Command {
     Fade,
 }
 
-/// The note that a voice plays.
-#[derive(Clone, Copy, Debug)]
-pub struct Note {
-    /// How it was struck.
-    pub on: NoteOn,
-    /// Its key's own pressure, from 0 to 1.
-    pub pressure: f32,
-}
-
-impl Note {
-    /// The key that sounds, after transposition.
-    #[inline]
-    pub fn sounding_key(&self) -> f32 {
-        f32::from(self.on.key) + f32::from(self.on.transpose)
-    }
-}
-
 /// In the order in which voices are given up for a new note.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Life {
@@ -66,6 +51,8 @@ struct Voice {
     since: u64,
     /// Whether the sostenuto pedal caught it.
     caught: bool,
+    /// If it was struck on a key that was still down: the frame.
+    overlapped_on: Option<u64>,
 }
 
 /// Turns messages into [`Command`]s for numbered voices, and keeps the state of the channels.
@@ -78,15 +65,16 @@ pub struct Allocator {
     held_keys: Vec<NoteOn>,
     polyphony: Polyphony,
     changes: u64,
+    /// The frame of the event in hand.
+    frame: u64,
 }
 
 impl Allocator {
     /// An allocator for `voices` voices. A stolen note fades beside the one that replaces it, so
     /// give it twice the polyphony.
     pub fn new(voices: usize) -> Self {
-        let on = NoteOn { channel: 0, key: 0, transpose: 0, velocity: 0.0, id: None };
-        let free =
-            Voice { note: Note { on, pressure: 0.0 }, life: Life::Free, since: 0, caught: false };
+        let note = Note::new(NoteOn::new(0, 0, 0.0));
+        let free = Voice { note, life: Life::Free, since: 0, caught: false, overlapped_on: None };
         Self {
             voices: vec![free; voices].into(),
             end: 0,
@@ -94,6 +82,7 @@ impl Allocator {
             held_keys: Vec::with_capacity(MAX_HELD_KEYS),
             polyphony: Polyphony::Poly(voices / 2),
             changes: 0,
+            frame: 0,
         }
     }
 
@@ -108,11 +97,10 @@ impl Allocator {
         self.end
     }
 
-    /// The note and the channel of a voice that is in use.
-    #[inline]
-    pub fn playing(&self, voice: usize) -> Option<(&Note, &Channel)> {
+    /// How a voice that is in use is being played. Only an event changes that.
+    pub fn expression(&self, voice: usize) -> Option<Expression> {
         let Voice { note, life, .. } = &self.voices[voice];
-        (*life != Life::Free).then(|| (note, &self.channels[note.on.channel]))
+        (*life != Life::Free).then(|| note.expression(&self.channels))
     }
 
     /// Frees a voice that has fallen silent.
@@ -122,17 +110,19 @@ impl Allocator {
         self.end = last.map_or(0, |last| last + 1);
     }
 
-    /// Acts on a message. `command` is called for each voice that it affects. A
+    /// Acts on an event. `command` is called for each voice that it affects. A
     /// [`Message::Reset`] frees all voices with no command.
-    pub fn handle(&mut self, message: &Message, mut command: impl FnMut(usize, Command, &Note)) {
+    pub fn handle(&mut self, event: &Event, mut command: impl FnMut(usize, Command, &Note)) {
+        let message = &event.message;
+        self.frame = event.frame;
         let command: Commands<'_> = &mut command;
         match *message {
             Message::NoteOn(on) => self.press(on, command),
-            Message::NoteOff(target) => self.lift(target, command),
+            Message::NoteOff(target) => self.note_off(target, command),
             Message::Choke(target) => self.choke(target, command),
-            Message::NotePressure(target, pressure) => {
+            Message::Express(target, dimension, value) => {
                 for voice in self.in_use().filter(|voice| target.matches(&voice.note.on)) {
-                    voice.note.pressure = pressure;
+                    voice.note.express(dimension, value);
                 }
             }
             Message::Control { channel, number, .. } => {
@@ -141,6 +131,7 @@ impl Allocator {
                 self.control(channel, number, was_down, command);
             }
             Message::Bend { .. } | Message::Pressure { .. } => self.channels.apply(message),
+            Message::Tempo(_) | Message::Locate(_) => {}
             Message::ReleaseAll => {
                 self.channels.apply(message);
                 self.lift(Target::default(), command);
@@ -154,25 +145,67 @@ impl Allocator {
         }
     }
 
-    fn control(&mut self, channel: u8, number: u8, was_catching: bool, command: Commands<'_>) {
-        if !was_catching && self.channels[channel].is_down(cc::SOSTENUTO) {
-            for voice in self.in_use().filter(|voice| voice.note.on.channel == channel) {
-                voice.caught = voice.life == Life::Held;
+    fn control(&mut self, speaker: u8, number: u8, was_catching: bool, command: Commands<'_>) {
+        if !was_catching && self.channels[speaker].is_down(cc::SOSTENUTO) {
+            for voice in &mut self.voices[..self.end] {
+                if self.channels.governs(speaker, voice.note.on.channel) {
+                    voice.caught = voice.life == Life::Held;
+                }
             }
         }
         match number {
-            cc::SUSTAIN | cc::SOSTENUTO | cc::RESET_CONTROLLERS => self.damp(command),
-            cc::ALL_SOUND_OFF => self.choke(Target::channel(channel), command),
-            // The mode messages that follow it end notes too.
-            cc::ALL_NOTES_OFF.. => self.lift(Target::channel(channel), command),
+            // Data may have ended a zone whose master's pedal was down.
+            cc::SUSTAIN | cc::SOSTENUTO | cc::RESET_CONTROLLERS | cc::DATA_ENTRY => {
+                self.damp(command)
+            }
+            // The mode messages that follow all-notes-off end notes too.
+            cc::ALL_SOUND_OFF | cc::ALL_NOTES_OFF.. => {
+                let end = if number == cc::ALL_SOUND_OFF { Self::choke } else { Self::lift };
+                for channel in 0..super::CHANNELS as u8 {
+                    if self.channels.governs(speaker, channel) {
+                        end(self, Target::channel(channel), command);
+                    }
+                }
+            }
             _ => {}
         }
+    }
+
+    fn note_off(&mut self, mut target: Target, command: Commands<'_>) {
+        // Songs often strike a key again just before they end its last note. That ending is
+        // spent, or the new note would never be heard. A later one ends the new note, since
+        // waiting for a second that might not come would leave it stuck.
+        let frame = self.frame;
+        let names_a_key = target.channel.is_some() && target.key.is_some() && target.id.is_none();
+        for voice in self.in_use().filter(|voice| names_a_key && target.matches(&voice.note.on)) {
+            let overlapped_on = voice.overlapped_on.take().filter(|_| voice.life == Life::Held);
+            if overlapped_on.is_some_and(|struck| frame.abs_diff(struck) < QUANTUM as u64) {
+                return;
+            }
+        }
+
+        // Where host and keyboard disagree about MPE, a note may end on another channel than it
+        // began on. Its id, or its key within the zone, finds it then.
+        if let Some(channel) = target.channel
+            && !self.held_keys.iter().any(|held| target.matches(held))
+        {
+            let zone = |channel| self.channels.master_of(channel).unwrap_or(channel);
+            let is_meant = |held: &&NoteOn| {
+                target.key == Some(held.key)
+                    && (zone(held.channel) == zone(channel)
+                        || (held.id.is_some() && held.id == target.id))
+            };
+            target.channel =
+                self.held_keys.iter().find(is_meant).map(|held| held.channel).or(target.channel);
+        }
+        self.lift(target, command);
     }
 
     fn press(&mut self, on: NoteOn, command: Commands<'_>) {
         // A key struck again ends its last note, unless the host has told the two apart.
         let same_key = Target::key(on.channel, on.key);
         let same_note = Target { id: on.id, ..same_key };
+        let overlaps = self.held_keys.iter().any(|held| same_note.matches(held));
         self.held_keys.retain(|held| !same_note.matches(held));
         if self.held_keys.len() == MAX_HELD_KEYS {
             self.held_keys.remove(0);
@@ -203,6 +236,7 @@ impl Allocator {
         };
         self.play(index, on, how, command);
         self.voices[index].caught = caught;
+        self.voices[index].overlapped_on = overlaps.then_some(self.frame);
     }
 
     fn lift(&mut self, target: Target, command: Commands<'_>) {
@@ -215,7 +249,10 @@ impl Allocator {
                     Some(&on) if lead == Some(index) => {
                         self.play(index, on, self.overlap(), command)
                     }
-                    _ => voice.life = Life::Pedalled,
+                    _ => {
+                        voice.life = Life::Pedalled;
+                        voice.note.part(&self.channels);
+                    }
                 }
             }
         }
@@ -226,9 +263,10 @@ impl Allocator {
     fn damp(&mut self, command: Commands<'_>) {
         for index in 0..self.end {
             let voice = &mut self.voices[index];
-            let channel = &self.channels[voice.note.on.channel];
-            voice.caught &= channel.is_down(cc::SOSTENUTO);
-            if voice.life == Life::Pedalled && !voice.caught && !channel.is_down(cc::SUSTAIN) {
+            let is_down = |pedal| self.channels.is_down(voice.note.on.channel, pedal);
+            let sustained = is_down(cc::SUSTAIN);
+            voice.caught &= is_down(cc::SOSTENUTO);
+            if voice.life == Life::Pedalled && !voice.caught && !sustained {
                 self.tell(index, Life::Released, Command::Release, command);
             }
         }
@@ -279,8 +317,8 @@ impl Allocator {
     }
 
     fn play(&mut self, index: usize, on: NoteOn, how: Command, command: Commands<'_>) {
-        self.voices[index].note = Note { on, pressure: 0.0 };
-        self.voices[index].caught = false;
+        let voice = &mut self.voices[index];
+        (voice.note, voice.caught, voice.overlapped_on) = (Note::new(on), false, None);
         self.tell(index, Life::Held, how, command);
     }
 

@@ -1,21 +1,22 @@
 //! What the controllers of each MIDI channel stand at.
 
-use std::ops::Index;
-
 use consort_dsp::math;
 
-use super::{CHANNELS, Message, cc};
+use super::{Message, cc};
 
 /// The registered parameters, by number. Each holds 14 bits: a coarse and a fine 7.
-const BEND_RANGE: usize = 0;
+pub(super) const BEND_RANGE: usize = 0;
 const FINE_TUNING: usize = 1;
 const COARSE_TUNING: usize = 2;
 const WHEEL_RANGE: usize = 5;
+/// This one concerns a whole zone, and is kept with all the channels.
+pub(super) const MPE_ZONE: usize = 6;
 const CENTRE: u16 = 64 << 7;
 const REGISTERED_DEFAULTS: [u16; 6] = [2 << 7, CENTRE, CENTRE, 0, 0, 64];
 
 /// The controllers that [`Channel::replay`] restores. Each has its default beside it.
-const HELD_CONTROLS: [(u8, u8); 6] = [
+const HELD_CONTROLS: [(u8, u8); 7] = [
+    (cc::TIMBRE, 0),
     (cc::MOD_WHEEL, 0),
     (cc::VOLUME, 100),
     (cc::PAN, 64),
@@ -30,9 +31,9 @@ const NULL_RPN: u8 = 127;
 #[derive(Clone, Debug)]
 pub struct Channel {
     controls: [u8; 128],
-    registered: [u16; REGISTERED_DEFAULTS.len()],
-    bend: i16,
-    pressure: u8,
+    pub(super) registered: [u16; REGISTERED_DEFAULTS.len()],
+    pub(super) bend: i16,
+    pub(super) pressure: u8,
     pitch_semitones: f32,
     gains: [f32; 2],
 }
@@ -96,10 +97,16 @@ impl Channel {
         f32::from(self.registered[WHEEL_RANGE]) / f32::from(REGISTERED_DEFAULTS[WHEEL_RANGE])
     }
 
-    fn set_control(&mut self, number: u8, value: u8) {
+    /// The number of the registered parameter that data is for.
+    pub(super) fn selected(&self) -> usize {
+        let byte = |number: u8| usize::from(self.controls[usize::from(number)]);
+        byte(cc::RPN_HIGH) << 7 | byte(cc::RPN_LOW)
+    }
+
+    pub(super) fn set_control(&mut self, number: u8, value: u8) {
         self.controls[usize::from(number & 0x7F)] = value;
         let [low, high] = [cc::RPN_LOW, cc::RPN_HIGH].map(usize::from);
-        let selected = usize::from(self.controls[high]) << 7 | usize::from(self.controls[low]);
+        let selected = self.selected();
         // A nudge moves the coarse tuning by a semitone, since its fine half has no meaning.
         let nudge = if selected == COARSE_TUNING { 1 << 7 } else { 1 };
         match (number, self.registered.get_mut(selected)) {
@@ -115,7 +122,7 @@ impl Channel {
     }
 
     /// Returns what a player holds to rest. The mix and the tuning stay, as MIDI's RP-015 asks.
-    fn let_go(&mut self) {
+    pub(super) fn let_go(&mut self) {
         let held = std::mem::take(self);
         self.registered = held.registered;
         for number in [cc::VOLUME, cc::PAN].map(usize::from) {
@@ -123,7 +130,7 @@ impl Channel {
         }
     }
 
-    fn derive(&mut self) {
+    pub(super) fn derive(&mut self) {
         let coarse = |number: usize| f32::from(self.registered[number] >> 7);
         let range = coarse(BEND_RANGE) + f32::from(self.registered[BEND_RANGE] & 0x7F) / 100.0;
         // The wheel has one step fewer upwards, and both ends reach the whole range.
@@ -138,12 +145,12 @@ impl Channel {
         self.gains = math::pan_gains(((pan - 64.0) / 63.0).max(-1.0)).map(|g| g * level * level);
     }
 
-    /// Says what brings a new channel to where this one stands.
-    fn replay(&self, channel: u8, send: &mut impl FnMut(Message)) {
+    /// Says what brings a new channel, which bends by `bend_range`, to where this one stands.
+    pub(super) fn replay(&self, channel: u8, bend_range: u16, send: &mut impl FnMut(Message)) {
         let mut control = |number, value| send(Message::Control { channel, number, value });
-        for (number, (&data, default)) in
-            self.registered.iter().zip(REGISTERED_DEFAULTS).enumerate()
-        {
+        let mut defaults = REGISTERED_DEFAULTS;
+        defaults[BEND_RANGE] = bend_range;
+        for (number, (&data, default)) in self.registered.iter().zip(defaults).enumerate() {
             if data != default {
                 control(cc::RPN_HIGH, 0);
                 control(cc::RPN_LOW, number as u8);
@@ -164,54 +171,5 @@ impl Channel {
         if self.pressure != 0 {
             send(Message::Pressure { channel, value: self.pressure });
         }
-    }
-}
-
-/// All 16 channels, indexed by their number from 0.
-#[derive(Clone, Debug, Default)]
-pub struct Channels([Channel; CHANNELS]);
-
-impl Channels {
-    /// Takes note of a message. Those that concern single notes change nothing.
-    pub fn apply(&mut self, message: &Message) {
-        match *message {
-            Message::Control { channel, number, value } => {
-                self.edit(channel, |channel| channel.set_control(number, value));
-            }
-            Message::Bend { channel, value } => self.edit(channel, |channel| channel.bend = value),
-            Message::Pressure { channel, value } => {
-                self.edit(channel, |channel| channel.pressure = value);
-            }
-            Message::ReleaseAll => (0..CHANNELS as u8).for_each(|n| self.edit(n, Channel::let_go)),
-            Message::Reset => {
-                for channel in &mut self.0 {
-                    let bend_range = std::mem::take(channel).registered[BEND_RANGE];
-                    channel.registered[BEND_RANGE] = bend_range;
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn edit(&mut self, channel: u8, change: impl FnOnce(&mut Channel)) {
-        let channel = &mut self.0[usize::from(channel) % CHANNELS];
-        change(channel);
-        channel.derive();
-    }
-
-    /// Says what brings new channels to where these stand, for an instrument that joins late.
-    pub fn replay(&self, mut send: impl FnMut(Message)) {
-        for (number, channel) in self.0.iter().enumerate() {
-            channel.replay(number as u8, &mut send);
-        }
-    }
-}
-
-impl Index<u8> for Channels {
-    type Output = Channel;
-
-    #[inline]
-    fn index(&self, channel: u8) -> &Channel {
-        &self.0[usize::from(channel) % CHANNELS]
     }
 }

@@ -14,6 +14,7 @@ pub mod cc {
     pub const DATA_ENTRY_FINE: u8 = 38;
     pub const SUSTAIN: u8 = 64;
     pub const SOSTENUTO: u8 = 66;
+    pub const TIMBRE: u8 = 74;
     pub const DATA_INCREMENT: u8 = 96;
     pub const DATA_DECREMENT: u8 = 97;
     pub const NRPN_LOW: u8 = 98;
@@ -51,8 +52,8 @@ pub enum Message {
     NoteOff(Target),
     /// Notes end within milliseconds, whatever the pedals say.
     Choke(Target),
-    /// Pressure on single keys, from 0 to 1.
-    NotePressure(Target, f32),
+    /// One dimension of single notes takes a value.
+    Express(Target, Dimension, f32),
     /// A MIDI controller moves.
     Control {
         /// From 0 to 15.
@@ -76,10 +77,34 @@ pub enum Message {
         /// From 0 to 127.
         value: u8,
     },
+    /// The tempo changes, to so many quarter notes a minute.
+    Tempo(f64),
+    /// The song jumps to a position, in quarter notes.
+    Locate(f64),
     /// Every key, pedal and wheel is let go. It stands in for what a flood has lost.
     ReleaseAll,
-    /// Voices, tails, controllers and randomness go back to the start, at once. Bend ranges stay.
+    /// Voices, tails, controllers, the song and randomness go back to the start, at once. Bend
+    /// ranges and MPE zones stay.
     Reset,
+}
+
+/// What a host or a keyboard can set for a single note.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dimension {
+    /// From 0 to 1.
+    Pressure,
+    /// In semitones, up to 120 either way.
+    Tuning,
+    /// From 0 to 1.
+    Timbre,
+    /// From 0 to 1. It acts as the mod wheel does.
+    Vibrato,
+    /// A gain, from 0 to 4.
+    Volume,
+    /// From 0 to 1. It acts as the expression controller does.
+    Dynamics,
+    /// From −1 to 1.
+    Pan,
 }
 
 /// A key going down.
@@ -91,10 +116,25 @@ pub struct NoteOn {
     pub key: u8,
     /// Semitones from that key to the one that sounds.
     pub transpose: i8,
+    /// Semitones from that one's equal-tempered pitch to its pitch in the patch's tuning.
+    pub detune: f32,
     /// From 0 to 1.
     pub velocity: f32,
     /// The host's name for the note, which lets notes on one key overlap.
     pub id: Option<u32>,
+}
+
+impl NoteOn {
+    /// A key going down, untransposed and with no id.
+    pub fn new(channel: u8, key: u8, velocity: f32) -> Self {
+        Self { channel, key, transpose: 0, detune: 0.0, velocity, id: None }
+    }
+
+    /// The pitch that sounds, as an equal-tempered MIDI key with a fraction.
+    #[inline]
+    pub fn pitch(&self) -> f32 {
+        f32::from(self.key) + f32::from(self.transpose) + self.detune
+    }
 }
 
 /// The notes that a message is for. `None` matches any.
@@ -136,7 +176,7 @@ impl Target {
 impl Message {
     /// A key going down, with a velocity from 0 to 1.
     pub fn note_on(channel: u8, key: u8, velocity: f32) -> Self {
-        Self::NoteOn(NoteOn { channel, key, transpose: 0, velocity, id: None })
+        Self::NoteOn(NoteOn::new(channel, key, velocity))
     }
 
     /// A key coming up.
@@ -151,9 +191,11 @@ impl Message {
         Some(match (status >> 4, data) {
             (0x8, &[key, _, ..]) | (0x9, &[key, 0, ..]) => Self::note_off(channel, key),
             (0x9, &[key, velocity, ..]) => Self::note_on(channel, key, f32::from(velocity) / 127.0),
-            (0xA, &[key, value, ..]) => {
-                Self::NotePressure(Target::key(channel, key), f32::from(value) / 127.0)
-            }
+            (0xA, &[key, value, ..]) => Self::Express(
+                Target::key(channel, key),
+                Dimension::Pressure,
+                f32::from(value) / 127.0,
+            ),
             (0xB, &[number, value, ..]) => Self::Control { channel, number, value },
             (0xD, &[value, ..]) => Self::Pressure { channel, value },
             (0xE, &[low, high, ..]) => {
@@ -173,10 +215,27 @@ impl Message {
         let (channel, number) = match &mut self {
             Self::NoteOn(note) => {
                 note.velocity = snap(note.velocity);
+                note.detune =
+                    if note.detune.is_nan() { 0.0 } else { note.detune.clamp(-256.0, 256.0) };
                 (note.channel, note.key)
             }
-            Self::NotePressure(_, pressure) => {
-                *pressure = snap(*pressure);
+            Self::Express(_, _, value) if value.is_nan() => return None,
+            Self::Tempo(value) | Self::Locate(value) if !value.is_finite() => return None,
+            Self::Express(_, dimension, value) => {
+                *value = match dimension {
+                    Dimension::Tuning => value.clamp(-120.0, 120.0),
+                    Dimension::Volume => 4.0 * snap(*value / 4.0),
+                    Dimension::Pan => value.clamp(-1.0, 1.0),
+                    _ => snap(*value),
+                };
+                (0, 0)
+            }
+            Self::Tempo(bpm) => {
+                *bpm = bpm.clamp(1.0, 2000.0);
+                (0, 0)
+            }
+            Self::Locate(beat) => {
+                *beat = beat.clamp(-1e9, 1e9);
                 (0, 0)
             }
             Self::Control { channel, number, value } => {

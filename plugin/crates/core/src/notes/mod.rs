@@ -2,10 +2,14 @@
 
 mod allocator;
 mod channel;
+mod channels;
 mod message;
+mod note;
 mod ring;
 
-pub use allocator::{Allocator, Command, Note, Polyphony};
-pub use channel::{Channel, Channels};
-pub use message::{CHANNELS, Event, Message, NoteOn, Target, cc};
+pub use allocator::{Allocator, Command, Polyphony};
+pub use channel::Channel;
+pub use channels::Channels;
+pub use message::{CHANNELS, Dimension, Event, Message, NoteOn, Target, cc};
+pub use note::{Expression, Note};
 pub use ring::{EventRing, EventSender};

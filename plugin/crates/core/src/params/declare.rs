@@ -90,7 +90,15 @@ pub trait Declaration<T> {
 }
 
 fn single(key: &str, name: &str, help: &str, unit: Unit, range: Range, default: f32) -> Vec<Param> {
-    vec![Param { key: key.into(), name: name.into(), help: help.into(), unit, range, default }]
+    vec![Param {
+        key: key.into(),
+        name: name.into(),
+        help: help.into(),
+        unit,
+        range,
+        default,
+        automatable: true,
+    }]
 }
 
 /// A continuous control.
@@ -129,6 +137,13 @@ impl Dial {
         Self::linear(name, Unit::Seconds, min, max, default).curved(Curve::Cubic)
     }
 
+    /// The value that lies a share of a cubic dial's travel above `value`.
+    pub fn raised(&self, value: f32, travel: f32) -> f32 {
+        let (min, max) = self.bounds;
+        let position = (libm::cbrtf((value - min) / (max - min)) + travel).min(1.0);
+        if travel > 0.0 { min + (max - min) * position * position * position } else { value }
+    }
+
     /// The same control along another curve.
     pub const fn curved(self, curve: Curve) -> Self {
         Self { curve, ..self }
@@ -143,7 +158,27 @@ impl Declaration<f32> for Dial {
 
     #[inline]
     fn read(&self, values: &mut Values<'_>) -> f32 {
-        if self.unit == Unit::Percent { values.take() / 100.0 } else { values.take() }
+        values.take() * self.unit.scale()
+    }
+}
+
+/// A [`Dial`] that can be modulated, and so may stand elsewhere for each voice.
+#[derive(Clone, Copy, Debug)]
+pub struct Control {
+    /// Its place among the parameters of the outermost struct.
+    pub index: usize,
+    /// Where the knob itself stands.
+    pub value: f32,
+}
+
+impl Declaration<Control> for Dial {
+    fn params(&self, key: &str, help: &str) -> Vec<Param> {
+        Declaration::<f32>::params(self, key, help)
+    }
+
+    #[inline]
+    fn read(&self, values: &mut Values<'_>) -> Control {
+        Control { index: values.taken, value: self.read(values) }
     }
 }
 
@@ -206,6 +241,7 @@ pub struct Choice<T: 'static> {
     name: &'static str,
     options: &'static [(&'static str, T)],
     default: T,
+    automatable: bool,
 }
 
 impl<T> Choice<T> {
@@ -215,7 +251,13 @@ impl<T> Choice<T> {
         options: &'static [(&'static str, T)],
         default: T,
     ) -> Self {
-        Self { name, options, default }
+        Self { name, options, default, automatable: true }
+    }
+
+    /// The same choice as one that hosts save but don't automate.
+    pub const fn unautomated(mut self) -> Self {
+        self.automatable = false;
+        self
     }
 }
 
@@ -224,7 +266,9 @@ impl<T: Copy + PartialEq> Declaration<T> for Choice<T> {
         let names = self.options.iter().map(|(name, _)| *name).collect();
         let default = self.options.iter().position(|(_, option)| *option == self.default);
         let default = default.expect("the default is one of the options") as f32;
-        single(key, self.name, help, Unit::None, Range::Choice(names), default)
+        let mut params = single(key, self.name, help, Unit::None, Range::Choice(names), default);
+        params[0].automatable = self.automatable;
+        params
     }
 
     #[inline]
@@ -298,9 +342,10 @@ impl<K: Knobs, const N: usize> Declaration<[K; N]> for Numbered<K> {
 }
 
 impl Param {
-    /// The same parameter inside a group.
+    /// The same parameter inside a group. An empty key or name, its own or the group's, is left out.
     pub fn under(&self, key: &str, name: &str) -> Self {
-        let name = format!("{name} {}", self.name).trim_start().to_owned();
-        Self { key: format!("{key}.{}", self.key), name, ..self.clone() }
+        let name = format!("{name} {}", self.name).trim().to_owned();
+        let key = format!("{key}.{}", self.key).trim_matches('.').to_owned();
+        Self { key, name, ..self.clone() }
     }
 }

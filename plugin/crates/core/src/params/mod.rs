@@ -6,6 +6,8 @@ mod param;
 mod smoothed;
 mod text;
 
-pub use declare::{Choice, Count, Declaration, Dial, Group, Knobs, Numbered, Switch, Values};
+pub use declare::{
+    Choice, Control, Count, Declaration, Dial, Group, Knobs, Numbered, Switch, Values,
+};
 pub use param::{Curve, Param, Range, Unit};
 pub use smoothed::Smoothed;

@@ -1,5 +1,7 @@
 //! A parameter's range, its curve, and the grid that its values lie on.
 
+use consort_dsp::{Real, math};
+
 /// One control, as hosts, patches and the command line see it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Param {
@@ -15,6 +17,9 @@ pub struct Param {
     pub range: Range,
     /// Its value where a patch leaves it out.
     pub default: f32,
+    /// False for choices that are saved but not automated, because they take time to change or
+    /// their list may grow.
+    pub automatable: bool,
 }
 
 /// What a parameter's numbers count.
@@ -36,6 +41,14 @@ pub enum Unit {
     Cents,
     /// A MIDI key, which may be typed as a name: C4 is 60.
     Key,
+}
+
+impl Unit {
+    /// What code multiplies a value in this unit by.
+    #[inline(always)]
+    pub fn scale(self) -> f32 {
+        if self == Self::Percent { 0.01 } else { 1.0 }
+    }
 }
 
 /// How a continuous range is laid along a knob's travel.
@@ -121,6 +134,28 @@ impl Param {
     /// The value on the grid at a position.
     pub fn value_at(&self, position: f32) -> f32 {
         self.snap(self.curve_at(position))
+    }
+
+    /// The values that code reads at positions from 0 to 1, for a control that is modulated.
+    #[inline(always)]
+    pub fn modulated<T: Real>(&self, octaves: f32, position: T) -> T {
+        let (min, max) = self.bounds();
+        let value = match self.range {
+            Range::Continuous(_, _, Curve::Exponential) => math::exp2(position * octaves) * min,
+            Range::Continuous(_, _, Curve::Cubic) => {
+                position * position * position * (max - min) + min
+            }
+            _ => position * (max - min) + min,
+        };
+        value * self.unit.scale()
+    }
+
+    /// How many octaves an exponential range spans, for [`modulated`](Self::modulated).
+    pub fn octaves(&self) -> f32 {
+        match self.range {
+            Range::Continuous(min, max, Curve::Exponential) => libm::log2f(max / min),
+            _ => 0.0,
+        }
     }
 
     /// The exact value at a position, for a knob in motion.

@@ -75,13 +75,20 @@ impl<K: Knobs> Smoothed<K> {
         true
     }
 
-    /// Arrives at once, for when nothing sounds.
-    pub fn settle(&mut self) {
-        if !self.moving.is_empty() {
+    /// Arrives at once, for when nothing sounds. Returns whether anything moved.
+    pub fn settle(&mut self) -> bool {
+        let moves = !self.moving.is_empty();
+        if moves {
             self.moving.clear();
             self.values.copy_from_slice(&self.targets);
             self.read();
         }
+        moves
+    }
+
+    /// The present values, in real units.
+    pub fn values(&self) -> &[f32] {
+        &self.values
     }
 
     fn read(&mut self) {

@@ -34,6 +34,11 @@ impl Runner {
         self.frames_played += frames as u64;
     }
 
+    /// Has the chores done.
+    pub fn wake(&mut self) {
+        self.background.wake();
+    }
+
     /// As [`Slot::want`], and has the chores done.
     pub fn want(&mut self, slot: &Slot, wanted: bool) {
         if slot.want(wanted) {

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::{Frames, QUANTUM};
+use crate::{Frames, QUANTUM, math};
 
 include!(concat!(env!("OUT_DIR"), "/edges.rs"));
 
@@ -28,8 +28,10 @@ impl Edge {
     pub fn band_limited<S: Simd>(self, simd: S, age: f32) -> [Frames<S>; 2] {
         const LAST: usize = QUANTUM * PHASES - 1;
         let position = age * PHASES as f32;
-        let whole = (position as i32 as usize).min(LAST);
-        let blend = position - whole as f32;
+        let rounded = math::floor(position).min(LAST as f32);
+        // Adding 2²³ leaves the whole number in the low bits, sooner than a cast would.
+        let whole = (rounded + (1 << 23) as f32).to_bits() as usize & LAST;
+        let blend = position - rounded;
         let (frames, phase) = (whole / PHASES, whole % PHASES);
 
         // The zeros round each row stand for the frames before the edge and after its ringing.

@@ -1,19 +1,22 @@
-//! Band-limited classic waves in unison.
-//!
-//! Between their edges, saws, pulses and triangles are straight lines, and a sum of straight lines
-//! is one line. So a whole stack is drawn as one line a quantum, plus a stored band-limited edge
-//! wherever a voice has one. Unison costs by the edge, not by the frame.
+//! Band-limited oscillators in unison, for eight voices at a time.
 
+mod coupled;
 mod edges;
+mod lines;
 mod unison;
+mod wavetable;
 
 use fearless_simd::{f32x16, prelude::*};
 
-use self::edges::{DELAY_FRAMES, Edge};
+pub use self::coupled::{Coupling, Fast};
+use self::lines::Crossings;
 pub use self::unison::{MAX_UNISON, Unison};
-use crate::{Frames, QUANTUM, Quantum, Random, Real, math};
+use self::wavetable::{Morph, Places};
+pub use self::wavetable::{Spectrum, Wavetable};
+use crate::lanes::{LANES, Lanes, set_bits};
+use crate::{Frames, QUANTUM, Quantum, Random, Real, SimdLevel, math, vectorize};
 
-/// The classic waves. Each is free of DC and swings by 2.
+/// What an oscillator plays. The classic waves are free of DC and swing by 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wave {
     /// All harmonics, falling 6 dB an octave.
@@ -24,167 +27,200 @@ pub enum Wave {
     Triangle,
     /// The fundamental alone.
     Sine,
+    /// A place in a [`Wavetable`].
+    Table,
 }
 
-const FRAMES: f32 = QUANTUM as f32;
+/// One voice's quantum. Left is mid − side, and right is mid + side.
+pub type MidSide = [Quantum; 2];
+
 /// In turns a frame. The band limit lets nothing through from here up.
 const MAX_STEP: f32 = 0.56;
-/// Where every wave rises through zero.
+/// Where a saw, a sine and a table's cycle begin.
 const START_TURNS: f32 = 0.5;
+
+/// How eight voices' oscillators sound in one quantum.
+pub struct Controls<'a> {
+    /// What they play.
+    pub wave: Wave,
+    /// For [`Wave::Table`].
+    pub table: &'a Wavetable,
+    /// How each is stacked.
+    pub unison: &'a Unison,
+    /// Frames a second.
+    pub sample_rate: f32,
+    /// A bit for each lane that sounds. The others are left alone.
+    pub playing: u8,
+    /// The pitch, in turns a frame.
+    pub steps: Lanes,
+    /// How far the outermost voices of a stack lie from that.
+    pub detune_octaves: Lanes,
+    /// The share of a cycle that a pulse spends high.
+    pub pulse_widths: Lanes,
+    /// From 0 at a table's first cycle to 1 at its last.
+    pub positions: Lanes,
+}
+
+impl Controls<'_> {
+    /// How many harmonics a lane can have before any folds back below 20 kHz.
+    #[inline(always)]
+    fn max_harmonics(&self, lane: usize) -> f32 {
+        let limit_hz = (self.sample_rate - 20e3).max(0.5 * self.sample_rate).min(30e3);
+        // The sharpest voice of the stack decides. This bounds 2 to the power of the detune.
+        let detune =
+            if self.unison.is_stereo() { 1.0 + 0.72 * self.detune_octaves[lane] } else { 1.0 };
+        limit_hz / (self.sample_rate * self.steps[lane] * detune)
+    }
+}
 
 /// One voice's stack of up to [`MAX_UNISON`] oscillators.
 #[derive(Clone, Debug, Default)]
-pub struct Oscillator {
-    /// What the last quantum's edges ring into this one, for mid and side.
-    ringing: [Quantum; 2],
+struct Stack {
+    /// What the last quantum's edges ring into this one.
+    ringing: MidSide,
     phases: [f32; MAX_UNISON],
-    /// A pulse is a saw less a second one, which lags by the pulse's width.
     lagging_phases: [f32; MAX_UNISON],
+    /// Each oscillator's pitch over the note's, for `detune_octaves`.
+    ratios: [f32; MAX_UNISON],
+    detune_octaves: f32,
+    pulse_width: f32,
+    /// In cycles of the table.
+    position: f32,
+    /// Whether `lagging_phases` have been set for this note.
+    lags: bool,
     /// For a note that is about to begin: on which frame of the quantum.
     start_offset: Option<u8>,
 }
 
-impl Oscillator {
-    /// Begins a note `offset` frames into the next quantum. A single voice starts at zero, so that
-    /// each note is alike. A stack starts scattered, or it would begin with a burst.
-    pub fn start(&mut self, unison: &Unison, offset: usize, random: &mut Random) {
-        self.ringing = [Quantum::SILENT; 2];
-        self.phases = [START_TURNS; MAX_UNISON];
-        if unison.is_stereo() {
-            self.phases[..unison.count].fill_with(|| random.unit());
-        }
-        self.start_offset = Some(offset as u8);
-    }
-
-    /// Renders the mid and side channels of one quantum. `step` is the pitch in turns a frame,
-    /// `detune_octaves` how far the outermost voices lie from it, and `pulse_width` the share of a
-    /// cycle that a pulse spends high.
+impl Stack {
+    /// The phases at the start of this quantum, and the steps of a pitch of `step`.
     #[inline(always)]
-    pub fn render<S: Simd>(
+    fn motion<S: Simd>(
         &mut self,
         simd: S,
-        (wave, unison): (Wave, &Unison),
+        controls: &Controls<'_>,
+        lane: usize,
         step: f32,
-        detune_octaves: f32,
-        pulse_width: f32,
-    ) -> [Frames<S>; 2] {
-        let ratios = math::exp2(f32x16::load_array_ref(simd, &unison.spread) * detune_octaves);
-        let steps = (ratios * step).within(1e-7, MAX_STEP);
-        let mut phases = f32x16::load_array_ref(simd, &self.phases);
-        let mut lagging = f32x16::load_array_ref(simd, &self.lagging_phases);
+    ) -> (f32x16<S>, f32x16<S>) {
+        if self.detune_octaves != controls.detune_octaves[lane] {
+            self.detune_octaves = controls.detune_octaves[lane];
+            let spread = f32x16::load_array_ref(simd, &controls.unison.spread);
+            math::exp2(spread * self.detune_octaves).store_array(&mut self.ratios);
+        }
+        let steps = f32x16::load_array_ref(simd, &self.ratios) * step.clamp(1e-7, MAX_STEP);
         if let Some(offset) = self.start_offset.take() {
-            phases = math::wrap(phases - steps * f32::from(offset));
-            lagging = math::wrap(phases + pulse_width);
+            let phases = f32x16::load_array_ref(simd, &self.phases);
+            math::wrap(phases - steps * f32::from(offset)).store_array(&mut self.phases);
+            self.pulse_width = controls.pulse_widths[lane];
+            self.position = Self::position_in(controls, lane);
         }
+        (f32x16::load_array_ref(simd, &self.phases), steps)
+    }
 
-        let ringing = [self.ringing[0].load(simd), self.ringing[1].load(simd)];
-        let mut sum = Sum { unison, now: ringing, next: [Frames::splat(simd, 0.0); 2] };
-        match wave {
-            _ if step >= MAX_STEP => {}
-            Wave::Saw => sum.add_saws(phases, steps, 1.0),
-            Wave::Pulse => {
-                // The width moves by the lagging saw running fast or slow, but never backwards.
-                let widening = phases.filled(pulse_width) - math::wrap(lagging - phases);
-                let lagging_steps = steps * ((widening / (steps * FRAMES)).within(-0.5, 0.5) + 1.0);
-                sum.add_saws(phases, steps, 1.0);
-                sum.add_saws(lagging, lagging_steps, -1.0);
-                math::wrap(lagging + lagging_steps * FRAMES).store_array(&mut self.lagging_phases);
-            }
-            Wave::Triangle => sum.add_triangles(phases, steps),
-            Wave::Sine => sum.add_sines(phases, steps),
-        }
-        math::wrap(phases + steps * FRAMES).store_array(&mut self.phases);
-        self.ringing[0].store(sum.next[0]);
-        self.ringing[1].store(sum.next[1]);
-        sum.now
+    #[inline(always)]
+    fn advance<S: Simd>(&mut self, phases: f32x16<S>, steps: f32x16<S>) {
+        math::wrap(phases + steps * QUANTUM as f32).store_array(&mut self.phases);
+    }
+
+    #[inline(always)]
+    fn position_in(controls: &Controls<'_>, lane: usize) -> f32 {
+        controls.positions[lane] * (controls.table.cycles() - 1) as f32
+    }
+
+    #[inline(always)]
+    fn morph(&mut self, controls: &Controls<'_>, lane: usize) -> Morph {
+        Morph::towards(&mut self.position, Self::position_in(controls, lane))
     }
 }
 
-/// The mid and side channels of this quantum and the next, as they are added up.
-struct Sum<'a, S: Simd> {
-    unison: &'a Unison,
-    now: [Frames<S>; 2],
-    next: [Frames<S>; 2],
+/// Room for [`Oscillators`] to work in.
+#[derive(Default)]
+pub struct Scratch {
+    crossings: Crossings,
+    places: [Places; MAX_UNISON],
 }
 
-impl<S: Simd> Sum<'_, S> {
-    #[inline(always)]
-    fn add_saws(&mut self, phases: f32x16<S>, steps: f32x16<S>, sign: f32) {
-        self.add_lines((phases * 2.0 - 1.0) * sign, steps * (2.0 * sign));
-        let ends = phases + steps * FRAMES;
-        let periods = steps.filled(1.0) / steps;
-        for voice in self.voices_past(ends, 1.0) {
-            let mut end = ends[voice];
-            while end >= 1.0 {
-                end -= 1.0;
-                self.add_edge(steps.simd, Edge::Step, voice, end * periods[voice], -2.0 * sign);
+/// One oscillator of each of eight voices.
+#[derive(Clone, Debug, Default)]
+pub struct Oscillators([Stack; LANES]);
+
+impl Oscillators {
+    /// Begins a note `offset` frames into the next quantum. A single oscillator starts at the same
+    /// place each time, so that notes are alike. A stack starts scattered, or it would begin with a
+    /// burst.
+    pub fn start(&mut self, lane: usize, unison: &Unison, offset: usize, random: &mut Random) {
+        let mut phases = [START_TURNS; MAX_UNISON];
+        if unison.is_stereo() {
+            phases[..unison.count].fill_with(|| random.unit());
+        }
+        let start_offset = Some(offset as u8);
+        self.0[lane] = Stack { phases, start_offset, detune_octaves: f32::NAN, ..Stack::default() };
+    }
+
+    /// Renders one quantum of each lane that plays. The side is only written for a stack.
+    pub fn render(
+        &mut self,
+        level: SimdLevel,
+        controls: &Controls<'_>,
+        Scratch { crossings, places }: &mut Scratch,
+        out: &mut [MidSide; LANES],
+    ) {
+        match (controls.wave, controls.unison.is_stereo()) {
+            (Wave::Sine, _) => vectorize!(level, simd => self.sines(simd, controls, out)),
+            (Wave::Table, _) => vectorize!(level, simd => self.tables(simd, controls, places, out)),
+            (_, false) => {
+                vectorize!(level, simd => self.draw::<_, 1>(simd, controls, crossings, out))
+            }
+            (_, true) => {
+                vectorize!(level, simd => self.draw::<_, 2>(simd, controls, crossings, out))
             }
         }
     }
 
     #[inline(always)]
-    fn add_triangles(&mut self, phases: f32x16<S>, steps: f32x16<S>) {
-        // Corners lie at a quarter and at three quarters of a turn.
-        let from_trough = phases - 0.25;
-        let from_nearest = from_trough - math::nearest(from_trough);
-        let past_peak = phases.if_below(phases.filled(0.75), steps, steps * -1.0);
-        let slopes = phases.if_below(phases.filled(0.25), steps * -1.0, past_peak) * 4.0;
-        self.add_lines(from_nearest.abs() * 4.0 - 1.0, slopes);
-
-        let ends = phases + steps * FRAMES;
-        for voice in 0..self.unison.count {
-            let (phase, end, step) = (phases[voice], ends[voice], steps[voice]);
-            let mut corner =
-                0.25 + 0.5 * f32::from(u8::from(phase >= 0.25) + u8::from(phase >= 0.75));
-            let mut bend = -2.0 * slopes[voice];
-            while corner <= end {
-                self.add_edge(steps.simd, Edge::Corner, voice, (end - corner) / step, bend);
-                (corner, bend) = (corner + 0.5, -bend);
+    fn sines<S: Simd>(&mut self, simd: S, controls: &Controls<'_>, out: &mut [MidSide; LANES]) {
+        for lane in set_bits(controls.playing).map(|lane| lane % LANES) {
+            let (phases, steps) = self.0[lane].motion(simd, controls, lane, controls.steps[lane]);
+            self.0[lane].advance(phases, steps);
+            // A sine fades out just short of half the sample rate, where it would fold back.
+            let levels = ((steps.filled(0.5) - steps) * 25.0).within(0.0, 1.0);
+            let mut sums = [Frames::splat(simd, 0.0); 2];
+            for voice in 0..controls.unison.count {
+                let sine = math::sin_turns(
+                    Frames::indices(simd) * steps[voice] + (phases[voice] - START_TURNS),
+                );
+                for (sum, gains) in sums.iter_mut().zip(&controls.unison.gains) {
+                    *sum += sine * (gains[voice] * levels[voice]);
+                }
             }
+            out[lane][0].store(sums[0]);
+            out[lane][1].store(sums[1]);
         }
     }
 
     #[inline(always)]
-    fn add_sines(&mut self, phases: f32x16<S>, steps: f32x16<S>) {
-        // A sine fades out just short of half the sample rate, where it would fold back.
-        let levels = ((steps.filled(0.5) - steps) * 25.0).within(0.0, 1.0);
-        for voice in 0..self.unison.count {
-            let turns = Frames::indices(steps.simd) * steps[voice] + (phases[voice] - START_TURNS);
-            let sine = math::sin_turns(turns);
-            for (now, gains) in self.now.iter_mut().zip(&self.unison.gains) {
-                *now += sine * (gains[voice] * levels[voice]);
+    fn tables<S: Simd>(
+        &mut self,
+        simd: S,
+        controls: &Controls<'_>,
+        places: &mut [Places],
+        out: &mut [MidSide; LANES],
+    ) {
+        let places = &mut places[..controls.unison.count];
+        for lane in set_bits(controls.playing).map(|lane| lane % LANES) {
+            let stack = &mut self.0[lane];
+            let (phases, steps) = stack.motion(simd, controls, lane, controls.steps[lane]);
+            stack.advance(phases, steps);
+            let Some(reader) =
+                controls.table.reader(controls.max_harmonics(lane), stack.morph(controls, lane))
+            else {
+                out[lane] = MidSide::default();
+                continue;
+            };
+            for (voice, places) in (0..MAX_UNISON).zip(&mut *places) {
+                reader.locate(Frames::indices(simd) * steps[voice] + phases[voice], places);
             }
-        }
-    }
-
-    /// The voices of the stack whose value has reached `bound`.
-    #[inline(always)]
-    fn voices_past(&self, values: f32x16<S>, bound: f32) -> impl Iterator<Item = usize> + use<S> {
-        let mut left = values.simd_ge(bound).to_bitmask() & ((1 << self.unison.count) - 1);
-        std::iter::from_fn(move || {
-            let voice = (left != 0).then_some(left.trailing_zeros() as usize % MAX_UNISON);
-            left &= left.wrapping_sub(1);
-            voice
-        })
-    }
-
-    /// Adds each voice's line, delayed as the band limit delays its edges.
-    #[inline(always)]
-    fn add_lines(&mut self, values: f32x16<S>, slopes: f32x16<S>) {
-        let times = Frames::indices(values.simd) - DELAY_FRAMES;
-        for (now, gains) in self.now.iter_mut().zip(&self.unison.gains) {
-            let gains = f32x16::load_array_ref(values.simd, gains);
-            *now += times * (slopes * gains).reduce_sum() + (values * gains).reduce_sum();
-        }
-    }
-
-    #[inline(always)]
-    fn add_edge(&mut self, simd: S, edge: Edge, voice: usize, age: f32, size: f32) {
-        let [now, next] = edge.band_limited(simd, age);
-        for channel in 0..2 {
-            let gain = self.unison.gains[channel][voice] * size;
-            self.now[channel] += now * gain;
-            self.next[channel] += next * gain;
+            reader.read(simd, places, &controls.unison.gains, &mut out[lane]);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Where the voices of a unison stack sit in pitch and between the speakers.
 
+use crate::Real;
+
 /// The most voices that one oscillator stacks.
 pub const MAX_UNISON: usize = 16;
 
@@ -39,11 +41,10 @@ impl Unison {
         self.count > 1
     }
 
-    /// Gains for mid and side that keep the loudness at any `width` from 0 to 1. Left is then
-    /// mid − side, and right is mid + side.
+    /// Gains for mid and side that keep the loudness at any `width` from 0 to 1.
     #[inline(always)]
-    pub fn width_gains(&self, width: f32) -> [f32; 2] {
-        let mid = 1.0 / (1.0 + width * width * self.side_power).sqrt();
+    pub fn width_gains<T: Real>(&self, width: T) -> [T; 2] {
+        let mid = width.filled(1.0) / (width * width * self.side_power + 1.0).root();
         [mid, mid * width]
     }
 }

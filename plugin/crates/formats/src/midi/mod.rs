@@ -10,6 +10,7 @@ mod track;
 pub use self::error::{Damage, Error};
 use self::timing::{Division, Timeline};
 use self::track::{Content, Track};
+use crate::riff::{find_chunk, split_chunk};
 
 /// The largest file that is read. Real songs stay under a megabyte.
 pub const MAX_BYTES: usize = 64 << 20;
@@ -19,6 +20,8 @@ pub const MAX_BYTES: usize = 64 << 20;
 pub struct Song {
     /// The channel messages, in order.
     pub events: Vec<TimedMessage>,
+    /// Each change of tempo: its time in seconds, and quarter notes a minute.
+    pub tempos: Vec<(f64, f64)>,
     /// When the last track ends.
     pub length_s: f64,
     /// The file's type: 0, 1 or 2.
@@ -43,13 +46,18 @@ pub struct TimedMessage {
 impl TimedMessage {
     /// The frame nearest to its time.
     pub fn frame(&self, sample_rate: u32) -> u64 {
-        (self.seconds * f64::from(sample_rate)).round() as u64
+        frame_at(self.seconds, sample_rate)
     }
 
     /// Whether it puts a key down.
     pub fn is_note_on(&self) -> bool {
         self.bytes[0] >> 4 == 0x9 && self.bytes[2] > 0
     }
+}
+
+/// The frame nearest to a time.
+pub fn frame_at(seconds: f64, sample_rate: u32) -> u64 {
+    (seconds * f64::from(sample_rate)).round() as u64
 }
 
 /// Whether `bytes` begin as a MIDI file does.
@@ -69,7 +77,11 @@ impl Song {
         } else if file.len() > MAX_BYTES {
             return Err(Error::TooLarge);
         }
-        let (start, bytes) = if is_rmid(file) { unwrap_rmid(file)? } else { (0, file) };
+        let (start, bytes) = if is_rmid(file) {
+            find_chunk(file, b"data").ok_or(Error::NoRmidData)?
+        } else {
+            (0, file)
+        };
         if !bytes.starts_with(b"MThd") {
             return Err(Error::NotMidi);
         }
@@ -126,33 +138,21 @@ impl Song {
         let mut merged: Vec<_> = tracks.iter().flat_map(|track| &track.events).collect();
         merged.sort_by_key(|(tick, _)| *tick);
         let mut timeline = Timeline::new(division, self.length_s);
+        if !self.tempos.is_empty() {
+            self.tempos.push((self.length_s, 120.0));
+        }
         for &(tick, content) in merged {
             match content {
                 Content::Channel(bytes) => {
                     self.events.push(TimedMessage { seconds: timeline.seconds_at(tick), bytes });
                 }
-                Content::Tempo { micros_a_beat } => timeline.set_tempo(tick, micros_a_beat),
+                Content::Tempo { micros_a_beat } => {
+                    timeline.set_tempo(tick, micros_a_beat);
+                    self.tempos.push((timeline.seconds_at(tick), 60e6 / f64::from(micros_a_beat)));
+                }
                 Content::SystemExclusive => self.system_exclusive += 1,
             }
         }
         self.length_s = timeline.seconds_at(tracks.iter().map(|t| t.end_tick).max().unwrap_or(0));
-    }
-}
-
-/// Splits a chunk's body from what follows it.
-fn split_chunk(bytes: &[u8], length: fn([u8; 4]) -> u32) -> Option<(&[u8], &[u8])> {
-    let (size, rest) = bytes.get(4..)?.split_first_chunk()?;
-    rest.split_at_checked(length(*size) as usize)
-}
-
-/// Finds the MIDI file inside an RMID one: where it starts, and its bytes.
-fn unwrap_rmid(file: &[u8]) -> Result<(usize, &[u8]), Error> {
-    let mut rest = &file[12..];
-    loop {
-        let (body, after) = split_chunk(rest, u32::from_le_bytes).ok_or(Error::NoRmidData)?;
-        if rest.starts_with(b"data") {
-            return Ok((file.len() - rest.len() + 8, body));
-        }
-        rest = after.get(body.len() % 2..).unwrap_or_default();
     }
 }

@@ -1,177 +1,170 @@
-//! Eight voices, rendered together: oscillators across frames, then filter and gain across voices.
+//! Eight voices, rendered together: oscillators across frames, and all else across voices.
 
-use consort_core::notes::Allocator;
-use consort_dsp::lanes::{self, LANES, LaneQuantum, Lanes};
-use consort_dsp::simd::{f32x8, prelude::*};
-use consort_dsp::{Frames, QUANTUM, Quantum, Real, SvfBank, Unison, math};
+use consort_dsp::filter::Filters;
+use consort_dsp::lanes::{LaneQuantum, Lanes, Ramp};
+use consort_dsp::simd::{f32x8, mask32x8, prelude::*};
+use consort_dsp::{QUANTUM, Random, Real, VoiceDrive, math, vectorize};
 
-use super::knobs::Wiring;
-use super::voice::{Context, Voice};
+use super::Context;
+use super::generators::{self, Course, Generators};
+use super::matrix::Matrix;
+use super::modulators::Modulators;
 
-/// How the oscillators sound in one quantum.
-pub struct Sources<'a> {
-    pub wiring: Wiring,
-    pub unisons: &'a [Unison; 2],
-    /// By oscillator, the gains of mid and side frame by frame, or `None` while it is silent.
-    pub gains: [Option<[Quantum; 2]>; 2],
-    pub seconds_a_frame: f32,
-}
+/// One saw peaks at −15 dBFS, which leaves room for a chord.
+const VOICE_GAIN: f32 = 0.18;
 
 /// Room to work in, shared by all banks.
 #[derive(Default)]
 pub struct Scratch {
-    by_voice: [[Quantum; LANES]; 2],
-    by_frame: [LaneQuantum; 2],
+    generators: generators::Scratch,
+    course: Course,
+    signal: [LaneQuantum; 2],
     levels: LaneQuantum,
 }
 
-#[derive(Clone, Default)]
 pub struct Bank {
-    pub voices: [Voice; LANES],
-    pub filter: SvfBank,
-    /// Left and right, as they stood at the end of the last quantum. NaN for a new note.
-    gains: [Lanes; 2],
-}
-
-/// The controls of a bank's voices, side by side. Idle lanes hold zeros.
-#[derive(Default)]
-struct LaneControls {
-    key: Lanes,
-    cutoff_semitones: Lanes,
-    lfo: Lanes,
-    level_line: [Lanes; 2],
-    gains: [Lanes; 2],
-    playing: [bool; LANES],
-    cornered: [bool; LANES],
+    /// A bit for each lane that sounds.
+    pub playing: u8,
+    pub modulators: Modulators,
+    generators: Generators,
+    drives: [VoiceDrive; 2],
+    filters: Filters,
+    gains: [Ramp; 2],
 }
 
 impl Bank {
-    /// Readies a lane for a new note.
-    pub fn clear(&mut self, lane: usize, lfo_seed: u64) {
-        self.voices[lane].clear(lfo_seed);
-        self.filter.clear(lane);
-        for gains in &mut self.gains {
-            gains.0[lane] = f32::NAN;
+    pub fn new(sample_rate: f32) -> Self {
+        Self {
+            playing: 0,
+            modulators: Modulators::default(),
+            generators: Generators::default(),
+            drives: Default::default(),
+            filters: Filters::new(sample_rate),
+            gains: Default::default(),
         }
     }
 
-    /// Adds the voices from `first_voice` on to `mix`, and returns how many sound.
-    #[inline(always)]
-    pub fn render<S: Simd>(
+    /// Starts a lane's sound afresh, `offset` frames into the quantum. Its modulators go on.
+    pub fn restart_sound(
         &mut self,
-        simd: S,
-        (allocator, first_voice): (&mut Allocator, usize),
-        (context, sources): (&Context<'_>, &Sources<'_>),
+        lane: usize,
+        offset: usize,
+        context: &Context<'_>,
+        random: &mut Random,
+    ) {
+        self.generators.start(lane, offset, context, random);
+        self.drives.iter_mut().for_each(|drive| drive.clear(lane));
+        self.filters.clear(lane);
+        self.gains.iter_mut().for_each(|gain| gain.clear(lane));
+    }
+
+    /// Adds one quantum to `mix`. Returns a bit for each lane that it was the last of.
+    pub fn render(
+        &mut self,
+        context: &Context<'_>,
+        matrix: &mut Matrix,
         scratch: &mut Scratch,
         mix: &mut [LaneQuantum; 2],
-    ) -> usize {
-        let mut controls = LaneControls::default();
-        for (lane, voice) in self.voices.iter_mut().enumerate() {
-            let Some((note, channel)) = allocator.playing(first_voice + lane) else { continue };
-            let now = voice.advance(note, channel, context);
-            controls.key.0[lane] = now.key;
-            controls.cutoff_semitones.0[lane] = now.cutoff_semitones;
-            controls.lfo.0[lane] = now.lfo;
-            for end in 0..2 {
-                controls.level_line[end].0[lane] = now.level_line.unwrap_or_default()[end];
-                controls.gains[end].0[lane] = now.gains[end];
+    ) -> u8 {
+        let (silent, cutoff) = vectorize!(context.simd, simd => {
+            let silent = self.modulators.advance(simd, context, matrix, &mut scratch.levels);
+            self.generators.steer(self.pitch(simd, context, matrix), context, matrix, &mut scratch.course);
+            (silent, Lanes::of(self.cutoff(simd, context, matrix)))
+        });
+        let signal = &mut scratch.signal[..context.wiring.channels()];
+        self.generators.render(
+            self.playing,
+            (context, matrix, &scratch.course),
+            &mut scratch.generators,
+            signal,
+        );
+        if context.wiring.driven {
+            for (drive, channel) in self.drives.iter_mut().zip(signal.iter_mut()) {
+                drive.process(
+                    context.simd,
+                    context.sample_rate,
+                    matrix[context.knobs.drive],
+                    channel,
+                );
             }
-            (controls.playing[lane], controls.cornered[lane]) = (true, now.level_line.is_none());
-            if voice.is_over() {
-                allocator.finish(first_voice + lane);
-            }
         }
-        let sounding = controls.playing.iter().filter(|&&playing| playing).count();
-        if sounding == 0 {
-            return 0;
-        }
-
-        self.run_oscillators(simd, &controls, context, sources, &mut scratch.by_voice);
-        for (by_voice, by_frame) in scratch.by_voice.iter().zip(&mut scratch.by_frame) {
-            lanes::interleave(simd, by_voice, by_frame);
-        }
-        let knobs = context.knobs;
-        let sweep = math::exp2(controls.cutoff_semitones.load(simd) * (1.0 / 12.0));
-        let cutoff = sweep * (knobs.cutoff_hz * sources.seconds_a_frame);
-        let resonance = f32x8::splat(simd, knobs.resonance);
-        self.filter.process(sources.wiring.filter, cutoff, resonance, &mut scratch.by_frame);
-        let trim = SvfBank::resonance_trim(sources.wiring.filter.0, resonance);
-        self.amplify(&controls, trim, scratch, mix);
-        sounding
+        let tuning = [cutoff, matrix[context.knobs.resonance]];
+        let trim = self.filters.process(context.simd, context.wiring.filter, tuning, signal);
+        vectorize!(context.simd, simd => {
+            let gains = self.gains(trim.load(simd), context, matrix);
+            self.amplify(gains, signal, &scratch.levels, mix);
+        });
+        silent & self.playing
     }
 
     #[inline(always)]
-    fn run_oscillators<S: Simd>(
-        &mut self,
+    fn pitch<S: Simd>(
+        &self,
         simd: S,
-        controls: &LaneControls,
         Context { knobs, .. }: &Context<'_>,
-        sources: &Sources<'_>,
-        [lefts, rights]: &mut [[Quantum; LANES]; 2],
-    ) {
-        let (mut steps, mut pulse_widths) = ([Lanes::default(); 2], [Lanes::default(); 2]);
-        for (index, oscillator) in knobs.oscillators.iter().enumerate() {
-            let key =
-                controls.key.load(simd) + (oscillator.semitones as f32 + oscillator.cents * 0.01);
-            steps[index].store(math::key_to_hz(key) * sources.seconds_a_frame);
-            let width = controls.lfo.load(simd) * knobs.lfo.pulse_width + oscillator.pulse_width;
-            pulse_widths[index].store(width.within(0.03, 0.97));
-        }
-        for (lane, voice) in self.voices.iter_mut().enumerate() {
-            let (mut mid, mut side) = (Frames::splat(simd, 0.0), Frames::splat(simd, 0.0));
-            for (index, oscillator) in voice.oscillators.iter_mut().enumerate() {
-                let (Some(gains), true) = (&sources.gains[index], controls.playing[lane]) else {
-                    continue;
-                };
-                let stack = oscillator.render(
-                    simd,
-                    (sources.wiring.oscillators[index].0, &sources.unisons[index]),
-                    steps[index].0[lane],
-                    knobs.oscillators[index].detune_cents * (1.0 / 1200.0),
-                    pulse_widths[index].0[lane],
-                );
-                mid += stack[0] * gains[0].load(simd);
-                side += stack[1] * gains[1].load(simd);
-            }
-            lefts[lane].store(mid - side);
-            rights[lane].store(mid + side);
-        }
+        matrix: &Matrix,
+    ) -> f32x8<S> {
+        let own = &self.modulators;
+        let vibrato = own.sources.lfos[0].load(simd)
+            * own.vibrato.load(simd)
+            * matrix[knobs.wheel_vibrato].load(simd);
+        own.pitch.load(simd) + own.bend.load(simd) + matrix[knobs.pitch].load(simd) + vibrato
+    }
+
+    /// In cycles a frame.
+    #[inline(always)]
+    fn cutoff<S: Simd>(&self, simd: S, context: &Context<'_>, matrix: &Matrix) -> f32x8<S> {
+        let (knobs, sources) = (context.knobs, &self.modulators.sources);
+        let semitones = matrix[knobs.key_track].load(simd) * self.modulators.key_offset(simd)
+            + matrix[knobs.cutoff_env].load(simd) * sources.envelopes[1].load(simd)
+            + matrix[knobs.cutoff_velocity].load(simd) * (sources.velocity.load(simd) - 1.0);
+        math::exp2(semitones * (1.0 / 12.0))
+            * matrix[knobs.cutoff_hz].load(simd)
+            * (1.0 / context.sample_rate)
+    }
+
+    #[inline(always)]
+    fn gains<S: Simd>(
+        &self,
+        trim: f32x8<S>,
+        Context { knobs, .. }: &Context<'_>,
+        matrix: &Matrix,
+    ) -> [f32x8<S>; 2] {
+        let simd = trim.simd;
+        let velocity = self.modulators.sources.velocity.load(simd);
+        let touch = matrix[knobs.velocity].load(simd) * (velocity * velocity - 1.0) + 1.0;
+        let gain = touch * matrix[knobs.level].load(simd) * trim * VOICE_GAIN;
+        let gain = mask32x8::from_bitmask(simd, self.playing.into()).select(gain, gain.filled(0.0));
+        let [left, right] = math::pan_gains(matrix[knobs.pan].load(simd).within(-1.0, 1.0));
+        [
+            left * gain * self.modulators.gains[0].load(simd),
+            right * gain * self.modulators.gains[1].load(simd),
+        ]
     }
 
     #[inline(always)]
     fn amplify<S: Simd>(
         &mut self,
-        controls: &LaneControls,
-        trim: f32x8<S>,
-        Scratch { by_frame, levels, .. }: &mut Scratch,
+        gains: [f32x8<S>; 2],
+        signal: &[LaneQuantum],
+        levels: &LaneQuantum,
         mix: &mut [LaneQuantum; 2],
     ) {
-        const A_FRAME: f32 = 1.0 / QUANTUM as f32;
-        let simd = trim.simd;
-        let mut level = controls.level_line[0].load(simd);
-        let step = (controls.level_line[1].load(simd) - level) * A_FRAME;
-        for frame in levels.iter_mut() {
-            level += step;
-            frame.store(level);
-        }
-        for lane in (0..LANES).filter(|&lane| controls.cornered[lane]) {
-            for (frame, level) in levels.iter_mut().zip(self.voices[lane].levels.0) {
-                frame.0[lane] = level;
-            }
-        }
-
-        for channel in 0..2 {
-            let (last, target) =
-                (self.gains[channel].load(simd), controls.gains[channel].load(simd) * trim);
-            self.gains[channel].store(target);
-            let mut gain = last.is_nan().select(target, last);
-            let step = (target - gain) * A_FRAME;
-            for ((sum, signal), level) in
-                mix[channel].iter_mut().zip(&by_frame[channel]).zip(&*levels)
+        let simd = gains[0].simd;
+        for (side, (mix, ramp)) in mix.iter_mut().zip(&mut self.gains).enumerate() {
+            let (mut gain, step) = ramp.line(gains[side], QUANTUM);
+            for ((sum, sample), level) in
+                mix.iter_mut().zip(&signal[side % signal.len()]).zip(levels)
             {
                 gain += step;
-                sum.store(sum.load(simd) + signal.load(simd) * (level.load(simd) * gain));
+                sum.store(sum.load(simd) + sample.load(simd) * (level.load(simd) * gain));
             }
         }
+    }
+
+    /// Silences a lane at once.
+    pub fn stop(&mut self, lane: usize) {
+        self.playing &= !(1 << lane);
+        self.modulators.stop(lane);
     }
 }

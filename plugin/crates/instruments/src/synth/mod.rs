@@ -1,20 +1,30 @@
-//! A subtractive synth: two unison oscillators, a filter, two envelopes and an LFO a voice.
+//! A subtractive and wavetable synth: two unison oscillators, a sub and noise, drive and a filter,
+//! moved by three envelopes, four LFOs and sixteen routings.
 
 mod bank;
+mod clocks;
+mod generators;
 mod knobs;
-mod voice;
+mod matrix;
+mod modulators;
+mod plan;
+mod tables;
 
 use consort_core::instrument::{Instrument, Meters, Ports, Settings};
-use consort_core::notes::{Allocator, Command, Event, Message};
+use consort_core::notes::{Allocator, Command, Event, Message, Polyphony};
 use consort_core::params::Smoothed;
-use consort_core::{Activity, Failure, Processor, Reader, Receiver, Setup, Writer};
-use consort_dsp::lanes::{self, LANES, LaneQuantum};
-use consort_dsp::simd::Simd;
-use consort_dsp::{Dip, Frames, QUANTUM, Quantum, Random, Real, Smoothing, Unison, vectorize};
+use consort_core::{
+    Activity, Attached, Attachment, Failure, Processor, Reader, Receiver, Setup, Writer,
+};
+use consort_dsp::lanes::{self, LANES, LaneQuantum, set_bits};
+use consort_dsp::oscillator::{Oscillators, Unison, Wavetable};
+use consort_dsp::{Dip, Quantum, Random, Real, SimdLevel, Smoothing, vectorize};
 
-use self::bank::{Bank, Scratch, Sources};
-use self::knobs::{MAX_VOICES, SynthKnobs, Wiring};
-use self::voice::Context;
+use self::bank::{Bank, Scratch};
+use self::clocks::Clocks;
+use self::knobs::{MAX_VOICES, SynthKnobs, VoiceKnobs};
+use self::matrix::Matrix;
+use self::plan::{Plan, Wiring};
 
 /// Each note that is stolen fades in a voice of its own.
 const VOICE_SLOTS: usize = 2 * MAX_VOICES;
@@ -24,31 +34,72 @@ const MAX_SAMPLE: f32 = 32.0;
 
 /// The synth.
 pub struct Synth {
-    setup: Setup,
     events: Receiver<Event>,
     settings: Reader<Settings>,
     meters: Writer<Meters>,
-    knobs: Smoothed<SynthKnobs>,
-    wiring: Dip<Wiring>,
-    unisons: [Unison; 2],
-    /// Each oscillator's mid and side gain at the end of the last quantum.
-    source_gains: [[f32; 2]; 2],
-    smoothing: Smoothing,
-    seed: u64,
+    sound: Sound,
+    generation: u64,
+    matrix: Matrix,
     random: Random,
     allocator: Allocator,
+    /// The pitch of the last note, for the next to glide from.
+    last_pitch: Option<f32>,
     banks: Box<[Bank]>,
-    scratch: Scratch,
+    scratch: Box<Scratch>,
+}
+
+/// The patch as all voices play it at present.
+struct Sound {
+    setup: Setup,
+    knobs: Smoothed<SynthKnobs>,
+    plan: Plan,
+    wiring: Dip<Wiring>,
+    unisons: [Unison; 3],
+    tables: Vec<Attached>,
+    clocks: Clocks,
+    smoothings: [Smoothing; 2],
+}
+
+/// What the banks see of the [`Sound`].
+struct Context<'a> {
+    simd: SimdLevel,
+    sample_rate: f32,
+    knobs: &'a VoiceKnobs,
+    plan: &'a Plan,
+    wiring: Wiring,
+    dip: &'a Dip<Wiring>,
+    unisons: &'a [Unison; 3],
+    tables: [&'a Wavetable; 2],
+    clocks: &'a Clocks,
+    gesture_smoothing: Smoothing,
+}
+
+impl Sound {
+    fn context(&self) -> Context<'_> {
+        Context {
+            simd: self.setup.simd,
+            sample_rate: self.setup.sample_rate,
+            knobs: &self.knobs.voice,
+            plan: &self.plan,
+            wiring: self.wiring.setting(),
+            dip: &self.wiring,
+            unisons: &self.unisons,
+            tables: [0, 1].map(|index| tables::prepared(&self.tables[index])),
+            clocks: &self.clocks,
+            gesture_smoothing: self.smoothings[1],
+        }
+    }
 }
 
 impl Instrument for Synth {
     const KEY: &'static str = "synth";
     const NAME: &'static str = "Synth";
+    const ATTACHMENTS: &'static [Attachment] = &tables::ATTACHMENTS;
 
     type Knobs = SynthKnobs;
 
     fn tail_s(knobs: &SynthKnobs) -> f32 {
-        knobs.envelopes[0].release_s
+        knobs.longest_release_s()
     }
 }
 
@@ -56,35 +107,49 @@ impl Processor for Synth {
     type Arg = Ports;
 
     fn init(setup: &Setup, ports: Ports) -> Result<Self, Failure> {
-        let knobs = Smoothed::<SynthKnobs>::new(setup.sample_rate);
-        let wiring = knobs.wiring();
-        Ok(Self {
+        let (rate, mut settings) = (setup.sample_rate, ports.settings.reader()?);
+        Oscillators::prepare();
+        let (knobs, matrix) = (Smoothed::<SynthKnobs>::new(rate), Matrix::new());
+        let plan = Plan::new(&knobs.voice, &matrix);
+        let sound = Sound {
             setup: *setup,
-            events: ports.events.receiver()?,
-            settings: ports.settings.reader()?,
-            meters: ports.meters.writer()?,
             knobs,
-            wiring: Dip::new(wiring, setup.sample_rate),
-            unisons: wiring.oscillators.map(|(_, count)| Unison::new(count)),
-            source_gains: Default::default(),
-            smoothing: Smoothing::gesture(setup.sample_rate),
-            seed: 0,
+            plan,
+            wiring: Dip::new(plan.wiring, rate),
+            unisons: plan.wiring.oscillators.map(|(_, count)| Unison::new(count)),
+            tables: settings.latest().attachments.clone(),
+            clocks: Clocks::new(rate),
+            smoothings: [Smoothing::knob(rate), Smoothing::gesture(rate)],
+        };
+        Ok(Self {
+            events: ports.events.receiver()?,
+            settings,
+            meters: ports.meters.writer()?,
+            sound,
+            generation: 0,
+            matrix,
             random: Random::new(0),
             allocator: Allocator::new(VOICE_SLOTS),
-            banks: vec![Bank::default(); VOICE_SLOTS / LANES].into(),
-            scratch: Scratch::default(),
+            last_pitch: None,
+            banks: (0..VOICE_SLOTS / LANES).map(|_| Bank::new(rate)).collect(),
+            scratch: Box::default(),
         })
     }
 
     fn process(&mut self, block: &mut [Quantum], start_frame: u64) -> Result<Activity, Failure> {
+        self.sound.clocks.begin_quantum(start_frame);
         self.follow_settings();
-        while let Some(event) = self.events.receive() {
-            self.play(&event.message, event.offset_from(start_frame));
+        if self.events.waiting() > 0 {
+            while let Some(event) = self.events.receive() {
+                self.play(&event, event.offset_from(start_frame));
+            }
+            for voice in 0..self.allocator.end() {
+                if let Some(expression) = self.allocator.expression(voice) {
+                    self.banks[voice / LANES].modulators.express(voice % LANES, expression);
+                }
+            }
         }
-        let voices = match self.allocator.end() {
-            0 => 0,
-            _ => vectorize!(self.setup.simd, simd => self.render(simd, block)),
-        };
+        let voices = if self.allocator.end() > 0 { self.render(block) } else { 0 };
         self.meters.publish(&Meters { voices });
         Ok(if voices > 0 { Activity::Sounding } else { Activity::Asleep })
     }
@@ -92,103 +157,115 @@ impl Processor for Synth {
 
 impl Synth {
     fn follow_settings(&mut self) {
+        let (mut moved, mut is_new_patch) = (false, false);
         if let Some(settings) = self.settings.changed() {
-            self.knobs.aim(&settings.values);
-            self.allocator.set_polyphony(self.knobs.polyphony());
-            if std::mem::replace(&mut self.seed, settings.seed) != settings.seed {
-                self.random = Random::new(self.seed);
+            moved = true;
+            is_new_patch =
+                std::mem::replace(&mut self.generation, settings.generation) != settings.generation;
+            self.sound.knobs.aim(&settings.values);
+            self.sound.tables.clone_from(&settings.attachments);
+            self.matrix.macro_targets = settings.macros;
+            self.allocator.set_polyphony(self.sound.knobs.polyphony());
+            if std::mem::replace(&mut self.sound.clocks.seed, settings.seed) != settings.seed {
+                self.random = Random::new(settings.seed);
             }
         }
-        if self.allocator.end() == 0 {
-            return self.settle();
+        if is_new_patch || self.allocator.end() == 0 {
+            self.settle(moved, is_new_patch);
+            if self.allocator.end() == 0 {
+                return;
+            }
+            self.sound.wiring.fade_in();
         }
-        self.knobs.advance();
-        if self.wiring.follow(self.knobs.wiring()) {
+        if self.sound.knobs.advance() || moved {
+            self.take_up_knobs();
+        }
+        self.matrix.follow_macros(Some(self.sound.smoothings[0]));
+        if self.sound.wiring.follow(self.sound.plan.wiring.following(self.sound.wiring.setting())) {
             self.rewire();
         }
     }
 
-    /// With nothing sounding, there is nothing to be smooth for.
-    fn settle(&mut self) {
-        self.knobs.settle();
-        if self.wiring.jump(self.knobs.wiring()) {
+    /// In a silence there is nothing to be smooth for.
+    fn settle(&mut self, moved: bool, is_new_patch: bool) {
+        if self.sound.knobs.settle() || moved {
+            self.take_up_knobs();
+        }
+        self.matrix.follow_macros(None);
+        if self.sound.wiring.jump(self.sound.plan.wiring) || is_new_patch {
             self.rewire();
         }
-        self.source_gains = self.wanted_source_gains();
+    }
+
+    fn take_up_knobs(&mut self) {
+        let Sound { knobs, plan, clocks, .. } = &mut self.sound;
+        self.matrix.compile(knobs);
+        *plan = Plan::new(&knobs.voice, &self.matrix);
+        clocks.set_rates(&knobs.voice.lfos);
     }
 
     fn rewire(&mut self) {
-        self.unisons = self.wiring.setting().oscillators.map(|(_, count)| Unison::new(count));
-        for index in 0..self.allocator.end() {
-            let bank = &mut self.banks[index / LANES];
-            bank.filter.clear(index % LANES);
-            let oscillators = &mut bank.voices[index % LANES].oscillators;
-            for (oscillator, unison) in oscillators.iter_mut().zip(&self.unisons) {
-                oscillator.start(unison, 0, &mut self.random);
-            }
+        self.sound.unisons =
+            self.sound.wiring.setting().oscillators.map(|(_, count)| Unison::new(count));
+        let context = self.sound.context();
+        for bank in &mut self.banks {
+            set_bits(bank.playing)
+                .for_each(|lane| bank.restart_sound(lane, 0, &context, &mut self.random));
         }
     }
 
-    fn play(&mut self, message: &Message, offset: usize) {
-        let shapes = self.knobs.shapes(self.setup.sample_rate);
-        self.allocator.handle(message, |index, command, _| {
-            let (bank, lane) = (&mut self.banks[index / LANES], index % LANES);
-            if command == Command::Start {
-                bank.clear(lane, self.random.bits());
-                let oscillators = &mut bank.voices[lane].oscillators;
-                for (oscillator, unison) in oscillators.iter_mut().zip(&self.unisons) {
-                    oscillator.start(unison, offset, &mut self.random);
+    fn play(&mut self, event: &Event, offset: usize) {
+        self.sound.clocks.apply(event);
+        let context = self.sound.context();
+        let only_overlaps_glide = self.sound.knobs.mode == Polyphony::Legato;
+        self.allocator.handle(event, |voice, command, note| {
+            let (bank, lane) = (&mut self.banks[voice / LANES], voice % LANES);
+            let glide_from = match command {
+                Command::Release | Command::Fade => None,
+                Command::Start => {
+                    bank.playing |= 1 << lane;
+                    bank.modulators.clear(lane, offset, &context, &mut self.random);
+                    bank.restart_sound(lane, offset, &context, &mut self.random);
+                    self.last_pitch.replace(note.on.pitch())
                 }
-            }
-            bank.voices[lane].obey(command, offset, &shapes);
+                Command::Restrike | Command::Slide => {
+                    self.last_pitch = Some(note.on.pitch());
+                    Some(bank.modulators.pitch[lane])
+                }
+            };
+            let glides = command == Command::Slide || !only_overlaps_glide;
+            bank.modulators.obey(lane, (command, note), offset, glide_from.filter(|_| glides));
         });
-        if *message == Message::Reset {
-            self.random = Random::new(self.seed);
-            self.settle();
+        if event.message == Message::Reset {
+            for bank in &mut self.banks {
+                set_bits(bank.playing).for_each(|lane| bank.stop(lane));
+            }
+            (self.random, self.last_pitch) = (Random::new(self.sound.clocks.seed), None);
+            self.settle(false, false);
+            self.sound.clocks.reset();
         }
     }
 
-    #[inline(always)]
-    fn wanted_source_gains(&self) -> [[f32; 2]; 2] {
-        [0, 1].map(|index| {
-            let knobs = &self.knobs.oscillators[index];
-            self.unisons[index].width_gains(knobs.width).map(|gain| gain * knobs.level)
-        })
-    }
-
-    #[inline(always)]
-    fn render<S: Simd>(&mut self, simd: S, block: &mut [Quantum]) -> usize {
-        let seconds_a_frame = 1.0 / self.setup.sample_rate;
-        let to = self.wanted_source_gains();
-        let from = std::mem::replace(&mut self.source_gains, to);
-        let mut gains = [None; 2];
-        for index in (0..2).filter(|&index| from[index][0] > 0.0 || to[index][0] > 0.0) {
-            for (channel, ramp) in gains[index].insert([Quantum::SILENT; 2]).iter_mut().enumerate()
+    /// Returns how many voices sound.
+    fn render(&mut self, block: &mut [Quantum]) -> usize {
+        let (context, mut mix, mut voices) = (self.sound.context(), [LaneQuantum::default(); 2], 0);
+        let banks = self.banks[..self.allocator.end().div_ceil(LANES)].iter_mut().enumerate();
+        for (index, bank) in banks.filter(|(_, bank)| bank.playing != 0) {
+            voices += bank.playing.count_ones() as usize;
+            for lane in
+                set_bits(bank.render(&context, &mut self.matrix, &mut self.scratch, &mut mix))
             {
-                ramp.store(Frames::ramp(simd, from[index][channel], to[index][channel]));
+                bank.stop(lane);
+                self.allocator.finish(index * LANES + lane);
             }
         }
-        let wiring = self.wiring.setting();
-        let sources = Sources { wiring, unisons: &self.unisons, gains, seconds_a_frame };
-        let context = Context {
-            knobs: &self.knobs,
-            shapes: self.knobs.shapes(self.setup.sample_rate),
-            lfo_turns: self.knobs.lfo.rate_hz * QUANTUM as f32 * seconds_a_frame,
-            smoothing: self.smoothing,
-        };
-
-        let mut mix = [LaneQuantum::default(); 2];
-        let mut voices = 0;
-        let banks = &mut self.banks[..self.allocator.end().div_ceil(LANES)];
-        for (index, bank) in banks.iter_mut().enumerate() {
-            let notes = (&mut self.allocator, index * LANES);
-            voices += bank.render(simd, notes, (&context, &sources), &mut self.scratch, &mut mix);
-        }
-        let dip = self.wiring.gains(simd);
-        for (out, mix) in block.iter_mut().zip(&mix) {
-            lanes::sum(simd, mix, out);
-            out.store((out.load(simd) * dip).within(-MAX_SAMPLE, MAX_SAMPLE));
-        }
+        vectorize!(context.simd, simd => {
+            let dip = self.sound.wiring.gains(simd);
+            for (out, mix) in block.iter_mut().zip(&mix) {
+                lanes::sum(simd, mix, out);
+                out.store((out.load(simd) * dip).within(-MAX_SAMPLE, MAX_SAMPLE));
+            }
+        });
         voices
     }
 }

@@ -28,8 +28,12 @@ pub struct Patch {
     pub category: String,
     /// One line about it.
     pub description: String,
+    /// What the macros do, from the first. Those past the end have no name.
+    pub macro_names: Vec<String>,
     catalog: Arc<Catalog>,
     settings: Settings,
+    /// Each attachment's text.
+    texts: Vec<Arc<str>>,
     format: i64,
     /// What this version can't use. It is written back as it came.
     foreign: BTreeMap<String, toml::Value>,
@@ -39,12 +43,15 @@ impl Patch {
     /// The empty patch: every parameter at its default.
     pub fn new(catalog: Arc<Catalog>) -> Self {
         let values = catalog.params().iter().map(|param| param.default).collect();
+        let attachments = catalog.attachments().iter().map(|key| key.default.clone()).collect();
         Self {
             name: String::new(),
             category: String::new(),
             description: String::new(),
+            macro_names: Vec::new(),
+            texts: catalog.attachments().iter().map(|key| key.declared.default.into()).collect(),
             catalog,
-            settings: Settings { values, seed: 0 },
+            settings: Settings { values, attachments, ..Settings::default() },
             format: FORMAT,
             foreign: BTreeMap::new(),
         }
@@ -84,9 +91,12 @@ impl Patch {
         }
     }
 
-    /// Sets a parameter from typed text, such as `-6`, `1.2 kHz` or `saw`. A value out of range is
+    /// Sets a key from typed text, such as `-6`, `1.2 kHz` or `saw`. A value out of range is
     /// clamped, and the `Ok` remark says so.
     pub fn set(&mut self, key: &str, text: &str) -> Result<Option<Remark>, Remark> {
+        if let Some(index) = self.catalog.attachment_index(key) {
+            return self.attach(index, text).map(|()| None);
+        }
         let index = self.catalog.index_of(key).ok_or_else(|| Remark::UnknownKey {
             key: key.to_owned(),
             nearest: self.catalog.nearest_key(key).to_owned(),
@@ -103,8 +113,51 @@ impl Patch {
         Ok((!(min..=max).contains(&(value as f32))).then_some(Remark::Clamped { key, given, used }))
     }
 
+    /// The text of the attachment with this index.
+    pub fn attachment_text(&self, index: usize) -> &str {
+        &self.texts[index]
+    }
+
+    fn attach(&mut self, index: usize, text: &str) -> Result<(), Remark> {
+        let attachment = &self.catalog.attachments()[index];
+        self.settings.attachments[index] =
+            (attachment.declared.open)(text).map_err(|why| Remark::unreadable(attachment, why))?;
+        self.texts[index] = text.into();
+        self.foreign.remove(&attachment.key);
+        Ok(())
+    }
+
+    /// Embeds a file in the attachment with this index, as [`choose`](Self::choose) does.
+    pub fn embed(&mut self, index: usize, file: &[u8]) -> Result<(), Remark> {
+        let attachment = &self.catalog.attachments()[index];
+        let text = (attachment.declared.import)(file)
+            .map_err(|why| Remark::unreadable(attachment, why))?;
+        self.choose(index, &text)
+    }
+
+    /// Sets the attachment with this index as a user would: with whatever else makes it heard.
+    pub fn choose(&mut self, index: usize, text: &str) -> Result<(), Remark> {
+        self.attach(index, text)?;
+        let catalog = Arc::clone(&self.catalog);
+        let attachment = &catalog.attachments()[index];
+        let mut implied = attachment.declared.implies.iter();
+        implied.try_for_each(|(key, value)| {
+            self.set(&format!("{}.{key}", attachment.prefix), value).map(drop)
+        })
+    }
+
     /// Takes the effects and the output stage out of the way.
     pub fn make_dry(&mut self) {
+        let catalog = Arc::clone(&self.catalog);
+        let sends = catalog.layers.iter().flat_map(|layer| layer.strip.clone());
+        for index in sends.chain(catalog.effects.clone()) {
+            if matches!(
+                catalog.params()[index].key.split_once('.'),
+                Some((_, "on" | "delay" | "reverb"))
+            ) {
+                self.set_value(index, 0.0);
+            }
+        }
         self.set("master.output.mode", "off").expect("every catalog has the output stage");
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use consort_core::instrument::MACROS;
 use toml::{Table, Value};
 
 use super::{FORMAT, Patch, Remark};
@@ -66,9 +67,16 @@ impl Patch {
             *text = field(&mut entries, key, "text in quotes", as_text)?.unwrap_or_default();
         }
 
+        let names = |value: Value| {
+            value.try_into::<Vec<String>>().ok().filter(|names| names.len() <= MACROS)
+        };
+        patch.macro_names =
+            field(&mut entries, "macros", "a list of up to 8 names in quotes", names)?
+                .unwrap_or_default();
+
         let mut unknown = 0;
         for (key, value) in entries {
-            let is_known = patch.catalog.index_of(&key).is_some();
+            let is_known = patch.catalog.knows(&key);
             unknown += usize::from(!is_known);
             let mut keep = true;
             if is_known || unknown <= MAX_UNKNOWN_KEYS_NAMED {

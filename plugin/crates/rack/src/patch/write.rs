@@ -18,6 +18,9 @@ impl fmt::Display for Patch {
                 writeln!(f, "{key} = {}", Value::from(text.as_str()))?;
             }
         }
+        if !self.macro_names.is_empty() {
+            writeln!(f, "macros = {}", Value::from(self.macro_names.clone()))?;
+        }
         if self.seed() != 0 {
             writeln!(f, "seed = {}", self.seed())?;
         }
@@ -38,8 +41,15 @@ impl fmt::Display for Patch {
             writeln!(f, "{} = {text}", param.key)?;
         }
 
+        for (attachment, text) in self.catalog.attachments().iter().zip(&self.texts) {
+            let changed = (**text != *attachment.declared.default).then(|| Value::from(&**text));
+            if let Some(value) = self.foreign.get(&attachment.key).or(changed.as_ref()) {
+                writeln!(f, "{} = {value}", attachment.key)?;
+            }
+        }
+
         // Quoted whole, a key that we don't know can't clash with the tables of those that we do.
-        for (key, value) in self.foreign.iter().filter(|(key, _)| self.get(key).is_none()) {
+        for (key, value) in self.foreign.iter().filter(|(key, _)| !self.catalog.knows(key)) {
             writeln!(f, "{} = {value}", key.to_toml_key())?;
         }
         Ok(())

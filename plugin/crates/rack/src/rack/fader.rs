@@ -32,6 +32,10 @@ impl Fader {
         self.heard = false;
     }
 
+    pub fn is_resting(&self) -> bool {
+        !self.heard
+    }
+
     #[inline(always)]
     pub fn apply<S: Simd>(&mut self, simd: S, block: &mut [Quantum; 2]) {
         if !std::mem::replace(&mut self.heard, true) {

@@ -1,13 +1,19 @@
 //! One layer: which notes it takes, what plays them, and where that sits in the mix.
 
-use consort_core::instrument::{Kind, Settings};
+use std::ops::Range;
+
+use consort_core::instrument::{Kind, MACROS, Settings};
 use consort_core::notes::{Channels, Event, Message, NoteOn};
 use consort_core::params::{Count, Dial, Knobs, Unit, Values};
 use consort_core::{Runner, Setup, Slot, knobs};
-use consort_dsp::{Quantum, Random, SimdLevel, vectorize};
+use consort_dsp::simd::Simd;
+use consort_dsp::{Frames, Random, SimdLevel, Smoother, Smoothing, vectorize};
+use consort_effects::{Sends, Stereo};
 
 use super::fader::{Fader, LEVEL};
+use super::master::Master;
 use super::meters::LayerMeters;
+use super::mixer::Situation;
 use super::patience::Patience;
 use super::place::Place;
 use crate::catalog::LayerIndices;
@@ -29,17 +35,21 @@ knobs! {
         "velocity_low" => velocity_low: i32 = Count::new("Lowest Velocity", Unit::None, 1, 127, 1),
         /// The hardest velocity that the layer plays, before the velocity curve.
         "velocity_high" => velocity_high: i32 = Count::new("Highest Velocity", Unit::None, 1, 127, 127),
-        /// The MIDI channel that the layer plays, or 0 for all.
+        /// The MIDI channel that the layer plays, or 0 for all. An MPE master stands for its zone.
         "channel" => channel: i32 = Count::new("Channel", Unit::None, 0, 16, 0),
+        /// How much of the layer goes to the delay, after its level and pan.
+        "delay" => delay: f32 = Dial::percent("Delay", 0.0),
+        /// How much of the layer goes to the reverb, after its level and pan.
+        "reverb" => reverb: f32 = Dial::percent("Reverb", 0.0),
     }
 }
 
 impl StripKnobs {
-    fn takes(&self, note: &NoteOn) -> bool {
+    fn takes(&self, note: &NoteOn, channels: &Channels) -> bool {
         let velocity = ((note.velocity * 127.0 + 0.5) as i32).max(1);
         (self.key_low..=self.key_high).contains(&note.key.into())
             && (self.velocity_low..=self.velocity_high).contains(&velocity)
-            && (self.channel == 0 || self.channel == i32::from(note.channel) + 1)
+            && (self.channel == 0 || channels.governs(self.channel as u8 - 1, note.channel))
     }
 }
 
@@ -49,6 +59,8 @@ pub struct Layer {
     places: Box<[Place]>,
     selected: Option<usize>,
     fader: Fader,
+    sends: [Smoother; 2],
+    smoothing: Smoothing,
     /// Makes this layer's randomness differ from the others'.
     salt: u64,
     simd: SimdLevel,
@@ -56,17 +68,25 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub fn new(indices: &LayerIndices, kinds: &[Kind], setup: Setup, values: &[f32]) -> Self {
-        let places = kinds.iter().zip(&indices.instruments);
-        let place = |(kind, range): (_, &std::ops::Range<usize>)| {
-            Place::new(kind, &indices.name, setup, &values[range.clone()])
+    pub fn new(indices: &LayerIndices, kinds: &[Kind], setup: Setup, patch: &Settings) -> Self {
+        let place = |(index, kind)| {
+            let values = patch.values[Range::clone(&indices.instruments[index])].to_vec();
+            let attachments = patch.attachments[Range::clone(&indices.attachments[index])].to_vec();
+            Place::new(
+                kind,
+                &indices.name,
+                setup,
+                Settings { values, attachments, ..Settings::default() },
+            )
         };
         Self {
             indices: indices.clone(),
-            strip: StripKnobs::read(&mut Values::new(&values[indices.strip.clone()])),
-            places: places.map(place).collect(),
+            strip: StripKnobs::read(&mut Values::new(&patch.values[indices.strip.clone()])),
+            places: kinds.iter().enumerate().map(place).collect(),
             selected: None,
             fader: Fader::new(setup.sample_rate),
+            sends: Default::default(),
+            smoothing: Smoothing::knob(setup.sample_rate),
             salt: indices.name.bytes().map(u64::from).sum::<u64>() << 32,
             simd: setup.simd,
             tail_s: 0.0,
@@ -77,7 +97,12 @@ impl Layer {
         self.places.iter().map(|place| place.slot.clone()).collect()
     }
 
-    pub fn configure(&mut self, patch: &Settings, kinds: &[Kind], runner: &mut Runner) {
+    pub fn configure(
+        &mut self,
+        (patch, macros): (&Settings, [f32; MACROS]),
+        kinds: &[Kind],
+        runner: &mut Runner,
+    ) {
         self.strip = StripKnobs::read(&mut Values::new(&patch.values[self.indices.strip.clone()]));
         self.fader.aim(self.strip.level_db, self.strip.pan, false);
 
@@ -85,7 +110,13 @@ impl Layer {
         self.tail_s = 0.0;
         if let Some(kind) = selected {
             let values = &patch.values[self.indices.instruments[kind].clone()];
-            self.places[kind].configure(values, Random::new(patch.seed ^ self.salt).bits());
+            self.places[kind].configure(|own| {
+                own.values.copy_from_slice(values);
+                own.attachments
+                    .clone_from_slice(&patch.attachments[self.indices.attachments[kind].clone()]);
+                own.seed = Random::new(patch.seed ^ self.salt).bits();
+                (own.macros, own.generation) = (macros, patch.generation);
+            });
             self.tail_s = (kinds[kind].tail_s)(values);
         }
         if std::mem::replace(&mut self.selected, selected) != selected {
@@ -96,22 +127,47 @@ impl Layer {
     }
 
     /// Only note-ons are filtered. All else passes, so that moving a range leaves nothing stuck.
-    pub fn send(&mut self, mut event: Event, shaped_velocity: f32, channels: &Channels) {
+    pub fn send(&mut self, mut event: Event, master: &Master, situation: &Situation) {
         let Some(kind) = self.selected else { return };
         if let Message::NoteOn(note) = &mut event.message {
-            if !self.strip.takes(note) {
-                return;
-            }
             note.transpose = note.transpose.saturating_add(self.strip.transpose as i8);
-            note.velocity = shaped_velocity;
+            let detune = master.detune(i32::from(note.key) + i32::from(note.transpose));
+            let Some(detune) = detune.filter(|_| self.strip.takes(note, &situation.channels))
+            else {
+                return;
+            };
+            note.detune += detune;
+            note.velocity = master.shape_velocity(note.velocity);
         }
-        self.places[kind].send(event, channels);
+        self.places[kind].send(event, situation);
     }
 
-    pub fn reset(&mut self, channels: &Channels) {
+    pub fn reset(&mut self, situation: &Situation) {
+        self.places.iter_mut().for_each(|place| place.reset(situation));
+    }
+
+    /// Notes a silence, after which the level and the sends needn't glide.
+    pub fn rest(&mut self) {
         self.fader.rest();
-        for place in &mut self.places {
-            place.reset(channels);
+    }
+
+    pub fn sends_to(&self, send: usize) -> bool {
+        self.selected.is_some() && [self.strip.delay, self.strip.reverb][send] > 0.0
+    }
+
+    /// Applies the level and pan to what has been rendered, and feeds the sends.
+    #[inline(always)]
+    pub fn fade_and_send<S: Simd>(&mut self, simd: S, block: &mut Stereo, sends: &mut Sends) {
+        let targets = [self.strip.delay, self.strip.reverb];
+        if self.fader.is_resting() {
+            self.sends = targets.map(Smoother::at);
+        }
+        self.fader.apply(simd, block);
+        for ((bus, send), target) in sends.iter_mut().zip(&mut self.sends).zip(targets) {
+            let (from, to) = (send.value(), send.follow(target, self.smoothing));
+            if from > 0.0 || to > 0.0 {
+                bus.add(simd, block, Frames::ramp(simd, from, to));
+            }
         }
     }
 
@@ -120,12 +176,12 @@ impl Layer {
     pub fn render(
         &mut self,
         (runner, patience): (&mut Runner, &mut Patience),
-        channels: &Channels,
-        [out, spare]: &mut [[Quantum; 2]; 2],
+        situation: &Situation,
+        [out, spare]: &mut [Stereo; 2],
         start_frame: u64,
     ) -> bool {
         if let Some(kind) = self.selected {
-            self.places[kind].brief(channels);
+            self.places[kind].brief(situation);
         }
         let mut sounding = false;
         // Two places sound together only while one fades out for the other.
@@ -133,12 +189,14 @@ impl Layer {
             if !sounding {
                 sounding = place.run(runner, patience, out, start_frame);
             } else if place.run(runner, patience, spare, start_frame) {
-                vectorize!(self.simd, simd => super::mix(simd, spare, out));
+                vectorize!(self.simd, simd => {
+                    out[0].mix(spare[0].load(simd));
+                    out[1].mix(spare[1].load(simd));
+                });
             }
         }
-        match sounding {
-            true => vectorize!(self.simd, simd => self.fader.apply(simd, out)),
-            false => self.fader.rest(),
+        if !sounding {
+            self.rest();
         }
         sounding
     }

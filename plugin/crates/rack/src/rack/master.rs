@@ -1,12 +1,13 @@
-//! What concerns all layers: the touch on the way in, and the level on the way out.
+//! What concerns all layers: the notes on the way in, and the level on the way out.
 
-use consort_core::knobs;
+use consort_core::instrument::MACROS;
 use consort_core::params::{Dial, Group, Knobs, Switch, Unit, Values};
-use consort_dsp::Quantum;
+use consort_core::{Attached, knobs};
 use consort_dsp::simd::Simd;
-use consort_effects::{OutputKnobs, OutputStage};
+use consort_effects::{OutputKnobs, OutputStage, Stereo};
 
 use super::fader::{Fader, LEVEL};
+use crate::tuning;
 
 knobs! {
     /// The controls of the whole rack.
@@ -17,26 +18,49 @@ knobs! {
         "mute" => muted: bool = Switch::new("Mute", false),
         /// Above zero a light touch plays louder, and below zero it takes more force.
         "velocity_curve" => velocity_curve: f32 = Dial::bipolar("Velocity Curve", Unit::Percent, 100.0),
+        /// Makes channels 2 to 16 an MPE zone under channel 1, for keyboards that don't say so.
+        "mpe" => mpe: bool = Switch::new("MPE", false),
+        /// The macros.
+        "macro" => macros: [MacroKnobs; MACROS] = Group::new("Macro").numbered(),
         /// The output stage.
         "output" => output: OutputKnobs = Group::new("Output"),
     }
 }
 
+knobs! {
+    /// One macro.
+    pub struct MacroKnobs {
+        /// Moves whatever it is routed to, in every layer.
+        "" => value: f32 = Dial::percent("", 0.0),
+    }
+}
+
 pub struct Master {
-    knobs: MasterKnobs,
+    pub knobs: MasterKnobs,
+    tuning: Vec<Attached>,
     fader: Fader,
     output: OutputStage,
 }
 
 impl Master {
-    pub fn new(values: &[f32], sample_rate: f32) -> Self {
-        let knobs = MasterKnobs::read(&mut Values::new(values));
-        Self { knobs, fader: Fader::new(sample_rate), output: OutputStage::new(sample_rate) }
+    /// `defaults` are the values of its knobs in an empty patch.
+    pub fn new(defaults: &[f32], tuning: &[Attached], sample_rate: f32) -> Self {
+        Self {
+            knobs: MasterKnobs::read(&mut Values::new(defaults)),
+            tuning: tuning.to_vec(),
+            fader: Fader::new(sample_rate),
+            output: OutputStage::new(sample_rate),
+        }
     }
 
-    pub fn configure(&mut self, values: &[f32]) {
+    pub fn configure(&mut self, values: &[f32], tuning: &[Attached]) {
         self.knobs = MasterKnobs::read(&mut Values::new(values));
+        self.tuning.clone_from_slice(tuning);
         self.fader.aim(self.knobs.level_db, 0.0, self.knobs.muted);
+    }
+
+    pub fn macros(&self) -> [f32; MACROS] {
+        self.knobs.macros.map(|knobs| knobs.value)
     }
 
     /// A power law, from the cube at one end of the knob to the cube root at the other.
@@ -47,6 +71,11 @@ impl Master {
         }
     }
 
+    /// See [`tuning::detune`].
+    pub fn detune(&self, key: i32) -> Option<f32> {
+        tuning::detune(&self.tuning, key)
+    }
+
     /// Notes a quantum of silence.
     pub fn rest(&mut self) {
         self.fader.rest();
@@ -54,7 +83,7 @@ impl Master {
     }
 
     #[inline(always)]
-    pub fn process<S: Simd>(&mut self, simd: S, mix: &mut [Quantum; 2]) {
+    pub fn process<S: Simd>(&mut self, simd: S, mix: &mut Stereo) {
         self.fader.apply(simd, mix);
         self.output.process(simd, &self.knobs.output, mix);
     }

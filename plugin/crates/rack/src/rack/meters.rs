@@ -16,6 +16,8 @@ pub struct Meters {
     pub layers: [LayerMeters; LAYERS],
     /// The recent peak of the left and right outputs.
     pub peaks: [f32; 2],
+    /// Whether all layers and effects are asleep.
+    pub asleep: bool,
     /// How many note-ons floods have dropped on the way to the layers.
     pub dropped_notes: u64,
 }

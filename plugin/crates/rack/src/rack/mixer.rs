@@ -1,11 +1,15 @@
-//! All that happens in one quantum: events go to the layers, and their sound to the master.
+//! All that happens in one quantum: events go to the layers, and their sound through the effects
+//! to the master.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use consort_core::instrument::Settings;
 use consort_core::notes::{Channels, Event, Message};
-use consort_core::{Background, Runner, Setup};
-use consort_dsp::{Quantum, SimdLevel, vectorize};
+use consort_core::{Background, Runner, Setup, Transport};
+use consort_dsp::simd::Simd;
+use consort_dsp::{Dip, Frames, SimdLevel, vectorize};
+use consort_effects::{Bus, Chain, Sends, Stereo};
 
 use super::layer::Layer;
 use super::master::Master;
@@ -14,17 +18,28 @@ use super::patience::Patience;
 use super::{Layers, Options};
 use crate::{Catalog, LAYERS, Patch};
 
+/// What a processor that joins in the middle of a song has missed.
+pub struct Situation {
+    pub channels: Channels,
+    pub transport: Transport,
+}
+
 pub struct Mixer {
     catalog: Arc<Catalog>,
     simd: SimdLevel,
     pub processors: Layers,
     runner: Runner,
     patience: Patience,
-    /// Kept here too, for the processors that join in the middle of a song.
-    channels: Channels,
+    pub situation: Situation,
     layers: [Layer; LAYERS],
+    effects: Chain,
     master: Master,
-    scratch: [[Quantum; 2]; 2],
+    /// The generation of the patch that sounds, and of the one that is to.
+    patch: Dip<u64>,
+    wanted_patch: u64,
+    scratch: [Stereo; 2],
+    mix: Bus,
+    sends: Sends,
     ballistics: Ballistics,
     /// `None` while nobody watches.
     pub meters: Option<Meters>,
@@ -33,22 +48,36 @@ pub struct Mixer {
 impl Mixer {
     pub fn new(patch: &Patch, options: Options, background: impl Background) -> Self {
         let Options { sample_rate, pace, simd } = options;
-        let (catalog, values) = (Arc::clone(patch.catalog()), patch.values());
+        let (catalog, settings) = (Arc::clone(patch.catalog()), patch.settings());
         let setup = Setup::new(sample_rate, 2).with_simd(simd);
         let layers =
-            catalog.layers.each_ref().map(|at| Layer::new(at, catalog.kinds(), setup, values));
-        let processors = Layers(Arc::new(layers.each_ref().map(Layer::slots)));
+            catalog.layers.each_ref().map(|at| Layer::new(at, catalog.kinds(), setup, settings));
+        let processors = Layers::new(layers.each_ref().map(Layer::slots));
         processors.prepare(patch);
         let tended = processors.clone();
+        let defaults: Vec<_> =
+            catalog.params()[catalog.master.clone()].iter().map(|param| param.default).collect();
         Self {
             simd,
             processors,
             runner: Runner::new(setup, pace, background, Box::new(move || tended.tend())),
             patience: Patience::new(pace, sample_rate),
-            channels: Channels::default(),
+            situation: Situation {
+                channels: Channels::default(),
+                transport: Transport::new(sample_rate),
+            },
             layers,
-            master: Master::new(&values[catalog.master.clone()], sample_rate),
+            effects: Chain::new(sample_rate, simd),
+            master: Master::new(
+                &defaults,
+                &settings.attachments[catalog.tuning.clone()],
+                sample_rate,
+            ),
+            patch: Dip::new(settings.generation, sample_rate),
+            wanted_patch: settings.generation,
             scratch: Default::default(),
+            mix: Bus::default(),
+            sends: Sends::default(),
             ballistics: Ballistics::new(sample_rate),
             meters: None,
             catalog,
@@ -60,62 +89,111 @@ impl Mixer {
         self.patience.begin_block(frames);
     }
 
-    /// Takes up the settings of the parts that hold any index in `changed`.
-    pub fn configure(&mut self, settings: &Settings, changed: std::ops::Range<usize>) {
-        let touches =
-            |part: &std::ops::Range<usize>| part.start < changed.end && changed.start < part.end;
-        if touches(&self.catalog.master) {
-            self.master.configure(&settings.values[self.catalog.master.clone()]);
+    /// Whether settings of this generation can be taken up now. A whole new patch waits for a
+    /// silence, which the mixer then sets about making.
+    pub fn is_ready_for(&mut self, generation: u64) -> bool {
+        self.wanted_patch = generation;
+        if generation == self.patch.setting() {
+            return true;
+        } else if !self.mix.sounding {
+            self.patch.jump(generation);
+        } else if !self.patch.is_silent() {
+            return false;
         }
+        self.fall_silent();
+        true
+    }
+
+    fn fall_silent(&mut self) {
+        self.layers.iter_mut().for_each(Layer::rest);
+        self.effects.clear();
+        self.master.rest();
+    }
+
+    /// Takes up the settings of the parts that hold any index in `changed`.
+    pub fn configure(&mut self, settings: &Settings, changed: Range<usize>) {
+        let touches = |part: &Range<usize>| part.start < changed.end && changed.start < part.end;
+        let (old_macros, had_mpe) = (self.master.macros(), self.master.knobs.mpe);
+        if touches(&self.catalog.master) {
+            let tuning = &settings.attachments[self.catalog.tuning.clone()];
+            self.master.configure(&settings.values[self.catalog.master.clone()], tuning);
+        }
+        if touches(&self.catalog.effects) {
+            self.effects.configure(&settings.values[self.catalog.effects.clone()]);
+        }
+        let macros = self.master.macros();
         for (layer, indices) in self.layers.iter_mut().zip(&self.catalog.layers) {
-            if touches(&indices.all()) {
-                layer.configure(settings, self.catalog.kinds(), &mut self.runner);
+            if macros != old_macros || touches(&indices.all()) {
+                layer.configure((settings, macros), self.catalog.kinds(), &mut self.runner);
+            }
+        }
+        if had_mpe != self.master.knobs.mpe {
+            for message in Channels::zone_messages(0, if had_mpe { 0 } else { 15 }) {
+                self.send(Event { frame: 0, message });
             }
         }
     }
 
     pub fn send(&mut self, event: Event) {
         let Some(message) = event.message.sanitized() else { return };
-        let velocity = match message {
-            Message::NoteOn(note) => self.master.shape_velocity(note.velocity),
-            _ => 0.0,
-        };
+        let event = Event { message, ..event };
         for layer in &mut self.layers {
-            layer.send(Event { message, ..event }, velocity, &self.channels);
+            layer.send(event, &self.master, &self.situation);
         }
-        self.channels.apply(&message);
+        self.situation.channels.apply(&message);
+        self.situation.transport.apply(&event);
     }
 
+    /// Turns the song back. Call [`restart_layers`](Self::restart_layers) next.
     pub fn reset(&mut self) {
-        self.channels.apply(&Message::Reset);
-        self.layers.iter_mut().for_each(|layer| layer.reset(&self.channels));
-        self.master.rest();
+        self.situation.channels.apply(&Message::Reset);
+        self.situation.transport.apply(&Event { frame: 0, message: Message::Reset });
+        self.fall_silent();
+        self.mix.sounding = false;
+        self.patch.jump(self.patch.setting());
         self.patience.reset();
     }
 
-    /// Fills `mix`, which arrives zeroed.
-    pub fn render(&mut self, mix: &mut [Quantum; 2], start_frame: u64) {
-        let mut sounding = false;
+    pub fn restart_layers(&mut self) {
+        self.layers.iter_mut().for_each(|layer| layer.reset(&self.situation));
+    }
+
+    /// Fills `out`, which arrives zeroed.
+    pub fn render(&mut self, out: &mut Stereo, start_frame: u64) {
+        self.patch.follow(self.wanted_patch);
+        self.mix.sounding = false;
         for (index, layer) in self.layers.iter_mut().enumerate() {
             let supervision = (&mut self.runner, &mut self.patience);
             let peaks = self.meters.as_mut().map(|meters| &mut meters.layers[index].peaks);
-            if layer.render(supervision, &self.channels, &mut self.scratch, start_frame) {
-                sounding = true;
+            if layer.render(supervision, &self.situation, &mut self.scratch, start_frame) {
                 vectorize!(self.simd, simd => {
-                    super::mix(simd, &self.scratch[0], mix);
+                    let block = &mut self.scratch[0];
+                    // The effects hear a new patch fade in too, or its onset would echo.
+                    dip(simd, &self.patch, block);
+                    layer.fade_and_send(simd, block, &mut self.sends);
+                    self.mix.add(simd, block, Frames::splat(simd, 1.0));
                     if let Some(peaks) = peaks {
-                        self.ballistics.follow(simd, &self.scratch[0], peaks);
+                        self.ballistics.follow(simd, block, peaks);
                     }
                 });
             } else if let Some(peaks) = peaks {
                 *peaks = [0.0; 2];
             }
         }
-        if sounding {
+
+        let failed =
+            self.effects.process(&self.situation.transport, &mut self.mix, &mut self.sends);
+        if failed != 0 {
+            self.processors.note_failed_effects(failed);
+            self.runner.wake();
+        }
+        if self.mix.sounding {
+            *out = self.mix.block;
             vectorize!(self.simd, simd => {
-                self.master.process(simd, mix);
+                dip(simd, &self.patch, out);
+                self.master.process(simd, out);
                 if let Some(meters) = &mut self.meters {
-                    self.ballistics.follow(simd, mix, &mut meters.peaks);
+                    self.ballistics.follow(simd, out, &mut meters.peaks);
                 }
             });
         } else {
@@ -127,6 +205,7 @@ impl Mixer {
     /// The meters, with what is only worth gathering once a block.
     pub fn report(&mut self) -> Option<&Meters> {
         let meters = self.meters.as_mut()?;
+        meters.asleep = !self.mix.sounding;
         meters.dropped_notes = self.layers.iter().map(Layer::dropped_notes).sum();
         for (layer, meters) in self.layers.iter_mut().zip(&mut meters.layers) {
             layer.report(meters);
@@ -135,6 +214,17 @@ impl Mixer {
     }
 
     pub fn tail_s(&self) -> f32 {
-        self.layers.iter().map(|layer| layer.tail_s).fold(0.0, f32::max)
+        let sends = [0, 1].map(|send| self.layers.iter().any(|layer| layer.sends_to(send)));
+        let layers = self.layers.iter().map(|layer| layer.tail_s).fold(0.0, f32::max);
+        layers + self.effects.tail_s(&self.situation.transport, sends)
+    }
+}
+
+#[inline(always)]
+fn dip<S: Simd>(simd: S, dip: &Dip<u64>, block: &mut Stereo) {
+    if !dip.is_level() {
+        for channel in block {
+            channel.store(channel.load(simd) * dip.gains(simd));
+        }
     }
 }

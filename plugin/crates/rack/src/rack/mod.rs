@@ -2,6 +2,7 @@
 
 mod fader;
 mod layer;
+mod layers;
 mod master;
 mod meters;
 mod mixer;
@@ -16,15 +17,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use consort_core::instrument::Settings;
 use consort_core::notes::{Event, EventSender, Message};
-use consort_core::{Background, Pace, Quanta, Reader, Snapshot, Writer};
-use consort_dsp::simd::Simd;
-use consort_dsp::{QUANTUM, Quantum, SimdLevel};
+use consort_core::{Background, Pace, Quanta, Reader, Snapshot, Transport, Writer};
+
+use consort_dsp::{QUANTUM, SimdLevel};
 
 pub(crate) use self::layer::StripKnobs;
+pub use self::layers::Layers;
 pub(crate) use self::master::MasterKnobs;
 pub use self::meters::{LayerMeters, Meters};
 use self::mixer::Mixer;
-pub use self::remote::{Layers, Remote};
+pub use self::remote::{Loader, Remote};
 use self::schedule::Schedule;
 use crate::{Catalog, Patch};
 
@@ -63,11 +65,15 @@ pub struct Rack {
     quanta: Quanta,
     schedule: Schedule,
     mixer: Mixer,
+    loaded: Option<Reader<Settings>>,
     remote: Option<RemoteEnds>,
+    /// For the settings in force, at this tempo.
+    tail: Option<(f64, u32)>,
 }
 
+const FREE: &str = "a new snapshot's ends are free";
+
 struct RemoteEnds {
-    settings: Reader<Settings>,
     meters: Writer<Meters>,
     frame: Arc<AtomicU64>,
 }
@@ -87,33 +93,41 @@ impl Rack {
             quanta: Quanta::new(2),
             schedule: Schedule::default(),
             mixer: Mixer::new(patch, options, background),
+            loaded: None,
             remote: None,
+            tail: None,
         };
         rack.take_up_changes();
         rack
     }
 
-    /// Gives another thread control of the rack, in place of any earlier remote.
+    /// Lets another thread change the patch, in place of any earlier loader.
+    pub fn loader(&mut self) -> Loader {
+        let snapshot = Snapshot::new(self.settings.clone());
+        self.loaded.insert(snapshot.reader().expect(FREE)).changed();
+        let (layers, settings) = (self.layers().clone(), self.settings.clone());
+        Loader { layers, writer: snapshot.writer().expect(FREE), settings }
+    }
+
+    /// Lets another thread play and watch the rack, in place of any earlier remote.
     pub fn remote(&mut self) -> Remote {
-        const FREE: &str = "a new snapshot's ends are free";
-        let (settings, meters) =
-            (Snapshot::new(self.settings.clone()), Snapshot::new(Meters::default()));
-        let frame = Arc::new(AtomicU64::new(self.frame()));
-        let mut reader = settings.reader().expect(FREE);
-        reader.changed();
+        let (meters, frame) =
+            (Snapshot::new(Meters::default()), Arc::new(AtomicU64::new(self.frame())));
         self.mixer.meters = Some(Meters::default());
-        self.remote = Some(RemoteEnds {
-            settings: reader,
-            meters: meters.writer().expect(FREE),
-            frame: frame.clone(),
-        });
+        self.remote =
+            Some(RemoteEnds { meters: meters.writer().expect(FREE), frame: frame.clone() });
         Remote {
             layers: self.layers().clone(),
             events: self.connect(),
-            settings: settings.writer().expect(FREE),
             meters: meters.reader().expect(FREE),
             frame,
         }
+    }
+
+    /// Takes over the bend ranges and MPE zones of the rack that this one replaces, and resets.
+    pub fn succeed(&mut self, older: &Self) {
+        self.mixer.situation.channels = older.mixer.situation.channels.clone();
+        self.reset();
     }
 
     /// Gives one more thread, such as a MIDI input's, a way to send events.
@@ -132,22 +146,27 @@ impl Rack {
     }
 
     /// For how many frames the output can last after the last key and pedal come up.
-    pub fn tail_frames(&self) -> u32 {
-        (self.mixer.tail_s() * self.sample_rate) as u32 + 2 * QUANTUM as u32
+    pub fn tail_frames(&mut self) -> u32 {
+        let bpm = self.transport().bpm();
+        let work_out =
+            || ((self.mixer.tail_s() * self.sample_rate) as u32).saturating_add(2 * QUANTUM as u32);
+        let frames = self.tail.filter(|tail| tail.0 == bpm).map_or_else(work_out, |tail| tail.1);
+        self.tail = Some((bpm, frames));
+        frames
+    }
+
+    /// The song's tempo and position, as the events so far have left them.
+    pub fn transport(&self) -> &Transport {
+        &self.mixer.situation.transport
     }
 
     /// Sets the parameter with this index, from the first quantum that hasn't begun.
     pub fn set(&mut self, index: usize, value: f32) {
+        // A patch that was loaded before this mustn't overwrite it later.
+        self.receive_patch();
         let value = self.catalog.params()[index].snap(value.into());
         if std::mem::replace(&mut self.settings.values[index], value) != value {
             self.mark(index..index + 1);
-        }
-    }
-
-    /// Sets the seed, from the first quantum that hasn't begun.
-    pub fn set_seed(&mut self, seed: u32) {
-        if std::mem::replace(&mut self.settings.seed, seed.into()) != seed.into() {
-            self.mark(0..self.settings.values.len());
         }
     }
 
@@ -156,12 +175,13 @@ impl Rack {
         self.changed = Some(earlier.start.min(indices.start)..earlier.end.max(indices.end));
     }
 
-    /// Clears voices, pedals, tails, the clock and randomness. Bend ranges stay.
+    /// Clears voices, pedals, tails, the clock and randomness. Bend ranges and MPE zones stay.
     pub fn reset(&mut self) {
         self.quanta.reset();
         self.schedule.clear();
-        self.take_up_changes();
         self.mixer.reset();
+        self.take_up_changes();
+        self.mixer.restart_layers();
     }
 
     /// Renders the next block into left and right channels of equal length, which may be zero.
@@ -217,20 +237,20 @@ impl Rack {
         }
     }
 
-    fn take_up_changes(&mut self) {
-        if let Some(settings) = self.remote.as_mut().and_then(|remote| remote.settings.changed()) {
+    fn receive_patch(&mut self) {
+        if let Some(settings) = self.loaded.as_mut().and_then(Reader::changed) {
             self.settings.clone_from(settings);
             self.changed = Some(0..settings.values.len());
         }
-        if let Some(changed) = self.changed.take() {
-            self.mixer.configure(&self.settings, changed);
-        }
     }
-}
 
-#[inline(always)]
-fn mix<S: Simd>(simd: S, from: &[Quantum; 2], into: &mut [Quantum; 2]) {
-    for (sum, channel) in into.iter_mut().zip(from) {
-        sum.mix(channel.load(simd));
+    fn take_up_changes(&mut self) {
+        self.receive_patch();
+        if let Some(changed) =
+            self.changed.take_if(|_| self.mixer.is_ready_for(self.settings.generation))
+        {
+            self.mixer.configure(&self.settings, changed);
+            self.tail = None;
+        }
     }
 }

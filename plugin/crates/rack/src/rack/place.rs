@@ -1,10 +1,11 @@
 //! One instrument in one layer: its slot, and the rack's ends of its ports.
 
 use consort_core::instrument::{Kind, Meters, Ports, Settings};
-use consort_core::notes::{Channels, Event, EventRing, EventSender, Message};
+use consort_core::notes::{Event, EventRing, EventSender, Message};
 use consort_core::{Activity, Reader, Runner, Setup, Slot, Snapshot, Status, Writer};
 use consort_dsp::{QUANTUM, Quantum};
 
+use super::mixer::Situation;
 use super::patience::Patience;
 
 const NEVER: u64 = u64::MAX;
@@ -22,9 +23,9 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn new(kind: &Kind, layer_name: &str, setup: Setup, values: &[f32]) -> Self {
+    pub fn new(kind: &Kind, layer_name: &str, setup: Setup, staged: Settings) -> Self {
         const FREE: &str = "a new port's ends are free";
-        let staged = Settings { values: values.to_vec(), seed: 0 };
+
         let ports = Ports {
             events: EventRing::default(),
             settings: Snapshot::new(staged.clone()),
@@ -47,17 +48,16 @@ impl Place {
         self.wake();
     }
 
-    pub fn configure(&mut self, values: &[f32], seed: u64) {
-        self.staged.values.copy_from_slice(values);
-        self.staged.seed = seed;
+    pub fn configure(&mut self, change: impl FnOnce(&mut Settings)) {
+        change(&mut self.staged);
         if self.settings.publish(&self.staged) {
             self.wake();
         }
     }
 
-    /// `channels` are as they stood before the event.
-    pub fn send(&mut self, event: Event, channels: &Channels) {
-        if self.brief(channels) {
+    /// `situation` is as it stood before the event.
+    pub fn send(&mut self, event: Event, situation: &Situation) {
+        if self.brief(situation) {
             self.events.send(event);
             self.wake();
         }
@@ -65,21 +65,22 @@ impl Place {
 
     /// Tells a new processor what it has missed, after a reset that voids what the last one left
     /// unread. Returns whether there is a processor, or soon will be.
-    pub fn brief(&mut self, channels: &Channels) -> bool {
+    pub fn brief(&mut self, situation: &Situation) -> bool {
         if !self.briefed && !matches!(self.slot.status(), Status::Failed | Status::Stopped) {
             self.briefed = true;
             let mut send = |message| self.events.send(Event { frame: 0, message });
             send(Message::Reset);
-            channels.replay(send);
+            situation.channels.replay(send);
+            situation.transport.replay().into_iter().for_each(|event| self.events.send(event));
             self.wake();
         }
         self.briefed
     }
 
     /// Any processor that is here, also one that is fading out, starts afresh.
-    pub fn reset(&mut self, channels: &Channels) {
+    pub fn reset(&mut self, situation: &Situation) {
         self.briefed = false;
-        self.brief(channels);
+        self.brief(situation);
     }
 
     fn wake(&mut self) {

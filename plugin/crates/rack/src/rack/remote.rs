@@ -5,65 +5,49 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use consort_core::instrument::Settings;
 use consort_core::notes::{Event, EventSender};
-use consort_core::{Failure, Reader, Slot, Status, Writer};
+use consort_core::{Reader, Writer};
 
-use super::Meters;
-use crate::{LAYERS, Patch};
+use super::{Layers, Meters};
+use crate::Patch;
 
-/// The processors of a rack's layers. Clones reach the same ones. Not for a live audio thread.
-#[derive(Clone)]
-pub struct Layers(pub(super) Arc<[Vec<Slot>; LAYERS]>);
+/// Hands a running rack whole patches, from one other thread.
+pub struct Loader {
+    pub(super) layers: Layers,
+    pub(super) writer: Writer<Settings>,
+    pub(super) settings: Settings,
+}
 
-impl Layers {
-    /// Builds the processors that `patch` needs on this thread, so that they are ready on the very
-    /// frame on which the rack takes it up.
-    pub fn prepare(&self, patch: &Patch) {
-        for (slots, indices) in self.0.iter().zip(&patch.catalog().layers) {
-            if let Some(kind) = indices.selected(patch.values()) {
-                slots[kind].want(true);
-                slots[kind].tend();
-            }
+impl Loader {
+    /// Changes to another sound in one step, at the bottom of a dip of 12 ms if anything sounds.
+    /// Held notes go on with the new sound, and the effects' tails end.
+    pub fn load(&mut self, patch: &Patch) {
+        self.publish(patch, true);
+    }
+
+    /// Takes up an edited patch as if its knobs had been turned.
+    pub fn edit(&mut self, patch: &Patch) {
+        self.publish(patch, patch.settings().attachments != self.settings.attachments);
+    }
+
+    fn publish(&mut self, patch: &Patch, is_new: bool) {
+        if is_new {
+            self.layers.prepare(patch);
         }
-    }
-
-    /// Why a layer's processor last failed. Layer A is 0.
-    pub fn failure(&self, layer: usize) -> Option<Failure> {
-        self.0[layer].iter().find_map(Slot::failure)
-    }
-
-    /// The name and the reason of a processor that has failed for good.
-    pub fn first_failure(&self) -> Option<(&str, Failure)> {
-        let slots = self.0.iter().flatten();
-        let mut out = slots.filter(|slot| matches!(slot.status(), Status::Failed));
-        out.find_map(|slot| Some((slot.name(), slot.failure()?)))
-    }
-
-    /// Builds a layer's failed processor again, on this thread.
-    pub fn restart(&self, layer: usize) {
-        self.0[layer].iter().for_each(Slot::restart);
-    }
-
-    pub(super) fn tend(&self) {
-        self.0.iter().flatten().for_each(|slot| _ = slot.tend());
+        let generation = self.settings.generation + u64::from(is_new);
+        self.settings = Settings { generation, ..patch.settings().clone() };
+        self.writer.publish(&self.settings);
     }
 }
 
-/// Plays, changes and watches a rack from one other thread.
+/// Plays and watches a rack from one other thread.
 pub struct Remote {
     pub(super) layers: Layers,
     pub(super) events: EventSender,
-    pub(super) settings: Writer<Settings>,
     pub(super) meters: Reader<Meters>,
     pub(super) frame: Arc<AtomicU64>,
 }
 
 impl Remote {
-    /// Hands the rack a whole patch, which it takes up in one step at its next quantum.
-    pub fn load(&mut self, patch: &Patch) {
-        self.layers.prepare(patch);
-        self.settings.publish(patch.settings());
-    }
-
     /// Sends an event, to take effect on its frame.
     pub fn send(&mut self, event: Event) {
         self.events.send(event);

@@ -4,7 +4,7 @@ use consort_measure::{first_difference, peak};
 use consort_rack::core::Status;
 use consort_rack::core::dsp::{Random, SimdLevel};
 use consort_rack::core::instrument::Kind;
-use consort_rack::core::notes::{Message, NoteOn, Target, cc};
+use consort_rack::core::notes::{Dimension, Message, NoteOn, Target, cc};
 use consort_rack::{Catalog, Patch, Rack};
 use nice_assert_no_alloc::{assert_no_alloc, reset_violation_count, violation_count};
 
@@ -94,6 +94,10 @@ impl Scene {
 
 fn any_message(random: &mut Random) -> Message {
     const CONTROLS: [u8; 10] = [1, 6, 7, 10, 11, 64, 66, 74, 100, 101];
+    const DIMENSIONS: [Dimension; 7] = {
+        use Dimension::*;
+        [Pressure, Tuning, Timbre, Vibrato, Volume, Dynamics, Pan]
+    };
     let channel = [0, 0, 1, random.below(16) as u8][random.below(4)];
     let key = [60, 64, 0, 127, random.below(128) as u8, random.below(128) as u8][random.below(6)];
     let value = [0, 0, 127, random.below(128) as u8][random.below(4)];
@@ -104,12 +108,16 @@ fn any_message(random: &mut Random) -> Message {
         id,
     };
     match random.below(40) {
-        0..18 => {
-            Message::NoteOn(NoteOn { channel, key, transpose: 0, velocity: random.unit(), id })
-        }
+        0..18 => Message::NoteOn(NoteOn { id, ..NoteOn::new(channel, key, random.unit()) }),
         18..24 => Message::NoteOff(target),
         24 => Message::Choke(target),
-        25 => Message::NotePressure(target, random.unit()),
+        25 => Message::Express(
+            target,
+            DIMENSIONS[random.below(DIMENSIONS.len())],
+            5.0 * random.bipolar(),
+        ),
+        31 => Message::Tempo(400.0 * f64::from(random.unit())),
+        32 => Message::Locate(100.0 * f64::from(random.bipolar())),
         26 => Message::Pressure { channel, value },
         27..30 => Message::Bend { channel, value: (8192.0 * random.bipolar()) as i16 },
         30 => Message::Control { channel, number: random.below(128) as u8, value },

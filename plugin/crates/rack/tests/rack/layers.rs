@@ -85,7 +85,7 @@ fn four_layers_sound_together_each_with_its_own_randomness() {
 
 #[test]
 fn no_jump_of_a_control_clicks() {
-    for (key, from, to) in [
+    let jumps = [
         ("master.mute", "false", "true"),
         ("master.level", "-72", "0"),
         ("a.level", "0", "-40"),
@@ -99,12 +99,30 @@ fn no_jump_of_a_control_clicks() {
         ("a.synth.resonance", "0", "100"),
         ("a.synth.filter", "lowpass", "highpass"),
         ("a.synth.slope", "24", "12"),
-    ] {
-        let settings = format!("{SINE} a.synth.env1.decay=0.01 a.synth.cutoff=1000 {key}={from}");
-        let samples = left(&settings, &[on(0, 55), set(10_011, key, to)], 20_000);
-        let click = db(peak_above(&samples[5000..], 4000.0, RATE as f64) / peak(&samples));
-        assert!(click < -70.0, "{key} from {from} to {to}: {click:.1} dB");
+        ("a.synth.filter", "lowpass", "ladder"),
+        ("a.synth.filter", "comb", "notch"),
+        ("a.synth.level", "100", "0"),
+        ("a.synth.pan", "1", "-1"),
+        ("a.synth.sub.level", "0", "100"),
+        ("a.synth.key_track", "0", "100"),
+        ("a.synth.drive", "0", "20"),
+        ("a.synth.velocity", "0", "100"),
+    ];
+    let mut faults = Vec::new();
+    for (filter, (key, from, to)) in ["lowpass", "highpass", "bandpass", "ladder", "comb"]
+        .into_iter()
+        .flat_map(|f| jumps.map(|jump| (f, jump)))
+    {
+        let voice =
+            format!("{SINE} a.synth.env1.decay=0.01 a.synth.filter={filter} a.synth.cutoff=250");
+        let samples =
+            left(&format!("{voice} {key}={from}"), &[on(0, 55), set(20_011, key, to)], 30_000);
+        let click = db(peak_above(&samples[15_000..], 4000.0, RATE as f64) / peak(&samples));
+        faults.extend(
+            (click > -70.0).then(|| format!("{filter}: {key} from {from} to {to}: {click:.1} dB")),
+        );
     }
+    assert!(faults.is_empty(), "{faults:#?}");
 }
 
 #[test]

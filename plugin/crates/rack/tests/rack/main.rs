@@ -1,9 +1,15 @@
 //! The rack through its public interface, under an allocation guard.
 
 mod contract;
+mod effects;
+mod expression;
 mod failure;
+mod filters;
 mod layers;
+mod modulation;
+mod oscillators;
 mod patches;
+mod presets;
 mod remote;
 mod support;
 mod synth;

@@ -25,7 +25,7 @@ fn stamped_events_land_on_their_frames_in_whatever_order_they_were_sent() {
 fn a_loaded_patch_sounds_as_it_does_from_the_start() {
     let settings = "a.level=-9 a.synth.cutoff=500 a.synth.osc1.unison=4 c.processor=synth c.pan=1";
     let mut rack = rack(&patch(""), RATE);
-    rack.remote().load(&patch(settings));
+    rack.loader().load(&patch(settings));
     let found = play_on(&mut rack, &[on(0, 60)], 3000).concat();
     assert_eq!(first_difference(&found, &play(settings, &[on(0, 60)], 3000).concat()), None);
 }

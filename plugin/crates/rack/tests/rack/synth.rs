@@ -59,41 +59,17 @@ fn bend_tuning_and_the_oscillators_own_pitch_add_up() {
 }
 
 #[test]
-fn each_filter_has_the_response_of_its_prototype() {
-    for (mode, slope, expected_db) in [
-        ("lowpass", 12, [0.0, -3.0, -24.1]),
-        ("lowpass", 24, [0.0, -3.0, -48.2]),
-        ("highpass", 12, [-24.1, -3.0, 0.0]),
-        ("highpass", 24, [-48.2, -3.0, 0.0]),
-        ("bandpass", 12, [-9.05, 0.0, -9.05]),
-        ("bandpass", 24, [-21.1, 0.0, -21.1]),
-    ] {
-        for (key, expected) in [33, 57, 81].into_iter().zip(expected_db) {
-            let filter =
-                format!("{SINE} a.synth.filter={mode} a.synth.slope={slope} a.synth.cutoff=220");
-            let [wet, dry] =
-                [&filter, SINE].map(|s| steady(s, &[on(0, key)]).amplitude(key_hz(key)));
-            assert_near(db(wet / dry), expected, 0.15);
-        }
-    }
-    let notched = steady("a.synth.filter=notch a.synth.cutoff=880", &[on(0, 69)]);
-    assert!(db(notched.amplitude(880.0) / notched.amplitude(440.0)) < -80.0);
-}
-
-#[test]
-fn keys_touch_envelope_and_pressure_move_the_cutoff_by_their_semitones() {
+fn keys_touch_and_the_envelope_move_the_cutoff_by_their_semitones() {
     // A notch shows exactly where the cutoff lies: each case brings it to the fourth harmonic.
-    for (settings, velocity, pressure) in [
-        ("a.synth.cutoff=1046.5 a.synth.key_track=100", 127, 0),
+    for (settings, velocity) in [
+        ("a.synth.cutoff=1046.5 a.synth.key_track=100", 127),
         (
             "a.synth.cutoff=440 a.synth.cutoff_env=48 a.synth.env2.sustain=50 a.synth.env2.decay=0.01",
             127,
-            0,
         ),
-        ("a.synth.cutoff=3520 a.synth.cutoff_velocity=12.095", 1, 0),
-        ("a.synth.cutoff=880", 127, 127),
+        ("a.synth.cutoff=3520 a.synth.cutoff_velocity=12.095", 1),
     ] {
-        let cues = [strike(0, 69, velocity), midi(10, [0xD0, pressure, 0])];
+        let cues = [strike(0, 69, velocity)];
         let spectrum = steady(&format!("a.synth.filter=notch {settings}"), &cues);
         assert!(db(spectrum.amplitude(1760.0) / spectrum.amplitude(440.0)) < -80.0, "{settings}");
     }
@@ -113,20 +89,6 @@ fn envelope_stages_take_their_times_at_every_rate() {
         let last = left.iter().rposition(|&sample| sample != 0.0).unwrap();
         assert_near(last as f64 / rate as f64, 0.8, 0.001);
     }
-}
-
-#[test]
-fn the_lfo_and_the_wheel_make_sidebands_at_the_lfos_rate() {
-    let sideband_db = |settings: &str, wheel| {
-        let cues = [midi(0, [0xB0, 1, wheel]), on(0, 69)];
-        let spectrum = steady(&format!("{SINE} a.synth.lfo1.rate=40 {settings}"), &cues);
-        db(spectrum.amplitude(480.0) / spectrum.amplitude(440.0))
-    };
-    assert!(sideband_db("", 0) < -120.0);
-    assert_near(sideband_db("a.synth.lfo1.level=100", 0), -6.02, 0.1);
-    // Half a semitone swings 440 Hz by 12.7 Hz, an index of 0.318, where J1/J0 is 0.161.
-    assert_near(sideband_db("a.synth.lfo1.pitch=0.5", 0), db(0.161), 0.1);
-    assert_near(sideband_db("", 127), db(0.161), 0.1);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Designs the band-limited step and corner that the oscillators add at each edge of a wave.
 
+#[path = "src/fft.rs"]
 mod fft;
 
 use std::f64::consts::PI;
@@ -33,7 +34,7 @@ fn main() {
     );
     let out_dir = std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     std::fs::write(Path::new(&out_dir).join("edges.rs"), source).expect("OUT_DIR is writable");
-    println!("cargo::rerun-if-changed=build");
+    println!("cargo::rerun-if-changed=src/fft.rs");
 }
 
 /// One row of taps for each sub-frame position, with a row of zeros on either side of each.
@@ -76,24 +77,25 @@ fn bessel_i0(x: f64) -> f64 {
 fn minimum_phase(impulse: &[f64]) -> Vec<f64> {
     // The stop band's zeros make the cepstrum die slowly, so it needs much room not to wrap.
     const LEN: usize = 1 << 19;
+    let fft = fft::Fft::new(LEN);
     let mut bins: Vec<_> = impulse.iter().map(|&tap| (tap, 0.0)).collect();
     bins.resize(LEN, (0.0, 0.0));
-    fft::forward(&mut bins);
+    fft.forward(&mut bins);
     let floor = bins[0].0 * 1e-9;
     for bin in &mut bins {
         *bin = (libm::log(libm::hypot(bin.0, bin.1).max(floor)), 0.0);
     }
-    fft::inverse(&mut bins);
+    fft.inverse(&mut bins);
     for bin in &mut bins[1..LEN / 2] {
         bin.0 *= 2.0;
     }
     bins[LEN / 2 + 1..].fill((0.0, 0.0));
-    fft::forward(&mut bins);
+    fft.forward(&mut bins);
     for bin in &mut bins {
         let (magnitude, (sin, cos)) = (libm::exp(bin.0), libm::sincos(bin.1));
         *bin = (magnitude * cos, magnitude * sin);
     }
-    fft::inverse(&mut bins);
+    fft.inverse(&mut bins);
     bins[..impulse.len()].iter().map(|bin| bin.0).collect()
 }
 

@@ -1,0 +1,55 @@
+//! The parts of a patch that are no numbers: wavetables, tunings and the like.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+/// Declares a key of a patch whose value is text: a name, or a small file that is embedded.
+#[derive(Clone, Copy)]
+pub struct Attachment {
+    /// Its key within its instrument.
+    pub key: &'static str,
+    /// What it does, in a sentence or two.
+    pub help: &'static str,
+    /// Its text where a patch leaves it out.
+    pub default: &'static str,
+    /// What it takes, in words.
+    pub takes: fn() -> String,
+    /// Settings within its instrument that make it heard, for when a user chooses one.
+    pub implies: &'static [(&'static str, &'static str)],
+    /// Turns a file into the text that a patch holds.
+    pub import: fn(&[u8]) -> Result<String, String>,
+    /// Reads that text. Slow work is left to [`Resource::prepare`].
+    pub open: fn(&str) -> Result<Attached, String>,
+}
+
+/// What an [`Attachment`]'s text stands for.
+pub trait Resource: Any + Send + Sync {
+    /// Does what is slow, off the audio thread and before the first use. It may be called again.
+    fn prepare(&self) {}
+}
+
+/// A shared [`Resource`]. The rack keeps one alive until nothing else holds it, so the audio thread
+/// may clone and drop these.
+#[derive(Clone)]
+pub struct Attached(pub Arc<dyn Resource>);
+
+impl Attached {
+    /// The resource, if it is a `T`.
+    #[inline]
+    pub fn get<T: Resource>(&self) -> Option<&T> {
+        (&*self.0 as &dyn Any).downcast_ref()
+    }
+}
+
+impl PartialEq for Attached {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Debug for Attached {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Attached")
+    }
+}

@@ -1,0 +1,211 @@
+//! The routings: from the knobs and eight voices' sources to those voices' controls.
+
+use std::ops::Index;
+
+use consort_core::instrument::MACROS;
+use consort_core::params::{Control, Knobs, Param, Smoothed};
+use consort_dsp::lanes::Lanes;
+use consort_dsp::simd::{f32x8, prelude::*};
+use consort_dsp::{Real, Smoother, Smoothing};
+
+use super::knobs::{ENVELOPES, LFOS, ROUTES, RouteKnobs, SynthKnobs, VoiceKnobs};
+
+/// What can move a control. LFOs, the key and the random value run from −1 to 1, and the others
+/// from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    None,
+    Envelope(usize),
+    Lfo(usize),
+    Velocity,
+    /// 0 on C4, and 1 five octaves above.
+    Key,
+    Pressure,
+    Timbre,
+    Wheel,
+    /// Drawn once for each note.
+    Random,
+    Macro(usize),
+}
+
+impl Source {
+    pub const NAMES: &[(&str, Self)] = &[
+        ("none", Self::None),
+        ("env1", Self::Envelope(0)),
+        ("env2", Self::Envelope(1)),
+        ("env3", Self::Envelope(2)),
+        ("lfo1", Self::Lfo(0)),
+        ("lfo2", Self::Lfo(1)),
+        ("lfo3", Self::Lfo(2)),
+        ("lfo4", Self::Lfo(3)),
+        ("velocity", Self::Velocity),
+        ("key", Self::Key),
+        ("pressure", Self::Pressure),
+        ("timbre", Self::Timbre),
+        ("wheel", Self::Wheel),
+        ("random", Self::Random),
+        ("macro1", Self::Macro(0)),
+        ("macro2", Self::Macro(1)),
+        ("macro3", Self::Macro(2)),
+        ("macro4", Self::Macro(3)),
+        ("macro5", Self::Macro(4)),
+        ("macro6", Self::Macro(5)),
+        ("macro7", Self::Macro(6)),
+        ("macro8", Self::Macro(7)),
+    ];
+}
+
+/// The sources that each of eight voices has for itself.
+#[derive(Clone, Default)]
+pub struct Sources {
+    pub envelopes: [Lanes; ENVELOPES],
+    pub lfos: [Lanes; LFOS],
+    pub velocity: Lanes,
+    pub key: Lanes,
+    pub pressure: Lanes,
+    pub timbre: Lanes,
+    pub wheel: Lanes,
+    pub random: Lanes,
+}
+
+/// When in a quantum a control is worked out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pass {
+    /// The envelopes' and LFOs' own controls, from where the sources stood a quantum ago.
+    BeforeModulators,
+    AfterModulators,
+}
+
+struct Target {
+    index: usize,
+    position: f32,
+    octaves: f32,
+    pass: Pass,
+    /// Its routes are those before this one that earlier targets haven't taken.
+    routes_end: usize,
+}
+
+/// Holds each control of the voice as eight values. Those that nothing is routed to are only
+/// written when their knob moves.
+pub struct Matrix {
+    controls: Box<[Lanes]>,
+    params: Vec<Param>,
+    targets: Vec<Target>,
+    routes: Vec<RouteKnobs>,
+    pub macro_targets: [f32; MACROS],
+    macros: [Smoother; MACROS],
+}
+
+impl Matrix {
+    pub fn new() -> Self {
+        let params = VoiceKnobs::params();
+        Self {
+            controls: vec![Lanes::default(); params.len()].into(),
+            params,
+            targets: Vec::with_capacity(ROUTES),
+            routes: Vec::with_capacity(ROUTES),
+            macro_targets: [0.0; MACROS],
+            macros: Default::default(),
+        }
+    }
+
+    /// Takes up the knobs as they stand.
+    pub fn compile(&mut self, knobs: &Smoothed<SynthKnobs>) {
+        let values = knobs.values();
+        for ((control, param), value) in self.controls.iter_mut().zip(&self.params).zip(values) {
+            *control = Lanes::splat(value * param.unit.scale());
+        }
+        self.targets.clear();
+        self.routes.clear();
+        let active = || {
+            knobs.routes.iter().filter(|route| route.source != Source::None && route.amount != 0.0)
+        };
+        for index in active().filter_map(|route| route.target) {
+            if !self.is_routed(index) {
+                self.routes.extend(active().filter(|route| route.target == Some(index)));
+                let param = &self.params[index];
+                let is_a_modulators = index >= knobs.voice.glide_s.index;
+                self.targets.push(Target {
+                    index,
+                    position: param.position(values[index]),
+                    octaves: param.octaves(),
+                    pass: if is_a_modulators {
+                        Pass::BeforeModulators
+                    } else {
+                        Pass::AfterModulators
+                    },
+                    routes_end: self.routes.len(),
+                });
+            }
+        }
+    }
+
+    /// Moves the macros on by one quantum, or with no smoothing to their targets.
+    pub fn follow_macros(&mut self, smoothing: Option<Smoothing>) {
+        for (smoother, &target) in self.macros.iter_mut().zip(&self.macro_targets) {
+            match smoothing {
+                Some(smoothing) => _ = smoother.follow(target, smoothing),
+                None => *smoother = Smoother::at(target),
+            }
+        }
+    }
+
+    fn is_routed(&self, index: usize) -> bool {
+        self.targets.iter().any(|target| target.index == index)
+    }
+
+    /// Whether a control can be anything but zero.
+    pub fn is_live(&self, control: Control) -> bool {
+        control.value != 0.0 || self.is_routed(control.index)
+    }
+
+    pub fn uses(&self, source: Source) -> bool {
+        self.routes.iter().any(|route| route.source == source || route.via == source)
+    }
+
+    /// Works out one pass's routed controls for the voices whose sources these are.
+    #[inline(always)]
+    pub fn modulate<S: Simd>(&mut self, simd: S, pass: Pass, sources: &Sources) {
+        let mut first_route = 0;
+        for target in &self.targets {
+            let routes = &self.routes
+                [std::mem::replace(&mut first_route, target.routes_end)..target.routes_end];
+            if target.pass == pass {
+                let mut position = f32x8::splat(simd, target.position);
+                for route in routes {
+                    let source = self.source(simd, route.source, sources) * route.amount;
+                    position += source * self.source(simd, route.via, sources);
+                }
+                let value =
+                    self.params[target.index].modulated(target.octaves, position.within(0.0, 1.0));
+                self.controls[target.index].store(value);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn source<S: Simd>(&self, simd: S, source: Source, sources: &Sources) -> f32x8<S> {
+        let lanes = match source {
+            Source::None => return f32x8::splat(simd, 1.0),
+            Source::Macro(index) => return f32x8::splat(simd, self.macros[index].value()),
+            Source::Envelope(index) => &sources.envelopes[index],
+            Source::Lfo(index) => &sources.lfos[index],
+            Source::Velocity => &sources.velocity,
+            Source::Key => &sources.key,
+            Source::Pressure => &sources.pressure,
+            Source::Timbre => &sources.timbre,
+            Source::Wheel => &sources.wheel,
+            Source::Random => &sources.random,
+        };
+        lanes.load(simd)
+    }
+}
+
+impl Index<Control> for Matrix {
+    type Output = Lanes;
+
+    #[inline(always)]
+    fn index(&self, control: Control) -> &Lanes {
+        &self.controls[control.index]
+    }
+}

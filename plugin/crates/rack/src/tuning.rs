@@ -1,0 +1,63 @@
+//! The patch's tuning, which applies to every instrument.
+
+use std::sync::Arc;
+
+use consort_core::{Attached, Attachment, Resource};
+use consort_formats::scala::{self, KeyMap, Scale};
+
+/// A Scala file is a few lines. The limit keeps a wrong file out of the patch.
+const MAX_BYTES: usize = 1 << 20;
+
+struct Parsed<T>(T);
+
+impl<T: Send + Sync + 'static> Resource for Parsed<T> {}
+
+fn open<T: Default + Send + Sync + 'static>(
+    text: &str,
+    parse: fn(&str) -> Result<T, scala::Error>,
+) -> Result<Attached, String> {
+    let parsed = if text.is_empty() {
+        T::default()
+    } else {
+        parse(text).map_err(|error| error.to_string())?
+    };
+    Ok(Attached(Arc::new(Parsed(parsed))))
+}
+
+/// Only descriptions and comments can be anything but ASCII, and many are in Latin-1.
+fn import(file: &[u8]) -> Result<String, String> {
+    match file.len() {
+        0 => Err("the file is empty".to_owned()),
+        1..=MAX_BYTES => Ok(String::from_utf8_lossy(file).into_owned()),
+        _ => Err("it is larger than the limit of 1 MiB for a tuning".to_owned()),
+    }
+}
+
+pub const ATTACHMENTS: [Attachment; 2] = [
+    Attachment {
+        key: "scale",
+        help: "The tuning. Without one, it is equal temperament.",
+        default: "",
+        takes: || "a Scala .scl file".to_owned(),
+        implies: &[],
+        import,
+        open: |text| open(text, Scale::parse),
+    },
+    Attachment {
+        key: "key_map",
+        help: "Lays the scale on the keys. Without one, it starts on C4, at that key's usual pitch.",
+        default: "",
+        takes: || "a Scala .kbm file".to_owned(),
+        implies: &[],
+        import,
+        open: |text| open(text, KeyMap::parse),
+    },
+];
+
+/// Semitones from a key's equal-tempered pitch to its tuned one, or `None` if it is silent.
+/// `attached` are those of [`ATTACHMENTS`].
+pub fn detune(attached: &[Attached], key: i32) -> Option<f32> {
+    let (Parsed(scale), Parsed(map)) =
+        (attached[0].get::<Parsed<Scale>>()?, attached[1].get::<Parsed<KeyMap>>()?);
+    Some((map.pitch(scale, key)? - f64::from(key)) as f32)
+}
