@@ -25,6 +25,8 @@ pub const TO_TEST: &[Need] = &[
     Need("jackd2", &["jackd", "--version"]),
     SONGS,
     VENV,
+    // vst3-host links to it.
+    Need("libxcb1-dev", &["pkg-config", "--exists", "xcb"]),
     // pedalboard's wheel links to it.
     Need("libatomic1", &["python3", "-c", "import ctypes; ctypes.CDLL('libatomic.so.1')"]),
 ];

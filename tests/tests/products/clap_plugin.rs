@@ -2,12 +2,16 @@
 
 use clack_extensions::tail::TailLength;
 use clack_host::events::Match;
-use clack_host::events::event_types::{NoteChokeEvent, NoteOffEvent, NoteOnEvent};
+use clack_host::events::event_types::{
+    NoteChokeEvent, NoteExpressionEvent, NoteExpressionType, NoteOffEvent, NoteOnEvent,
+};
 use clack_host::prelude::Pckn;
 use consort_hosts::{ClapHost, bundled, state_of};
-use consort_measure::{Spectrum, cents, first_difference, onset, peak};
+use consort_measure::{Spectrum, cents, first_difference, key_hz, onset, peak};
 use consort_rack::core::dsp::Random;
-use consort_rack::{Performer, demo_song};
+use consort_rack::core::notes::Message;
+use consort_rack::core::{Inline, Pace};
+use consort_rack::{Catalog, Options, Performer, Presets, Rack, demo_song};
 
 use crate::support::*;
 
@@ -159,6 +163,77 @@ fn values_out_of_range_do_no_harm() {
         first_difference(&phrase(&mut host), &phrase(&mut started(Some(&state_of(""))))),
         None
     );
+}
+
+#[test]
+fn note_expressions_reach_their_own_note() {
+    let patch = "a.synth.osc1.wave = 'sine'\n\
+        a.synth.mod1 = { source = 'timbre', target = 'pitch', amount = 12.5 }\n\
+        a.synth.mod2 = { source = 'pressure', target = 'pitch', amount = -12.5 }";
+    for (kind, value, key, gain) in [
+        (NoteExpressionType::Tuning, 2.5, 71.5, 1.0),
+        (NoteExpressionType::Brightness, 0.25, 72.0, 1.0),
+        (NoteExpressionType::Pressure, 0.5, 63.0, 1.0),
+        (NoteExpressionType::Volume, 2.0, 69.0, 2.0),
+        (NoteExpressionType::Expression, 0.5, 69.0, 0.25),
+        (NoteExpressionType::Pan, 1.0, 69.0, 0.0),
+    ] {
+        let mut host = started(Some(&state_of(patch)));
+        for (key, id) in [(69_u16, 1_u32), (48, 2)] {
+            host.events.push(&NoteOnEvent::new(0, Pckn::new(0_u16, 0_u16, key, id), 1.0));
+        }
+        host.events.push(&NoteExpressionEvent::new(
+            100,
+            Pckn::new(Match::All, Match::All, Match::All, 1_u32),
+            kind,
+            value,
+        ));
+        let spectrum = Spectrum::new(&next(&mut host, 48_000)[10_000..], RATE);
+        let ratio = spectrum.amplitude(key_hz(key)) / spectrum.amplitude(key_hz(48));
+        assert!((ratio - gain).abs() < 0.001, "{kind:?}: {ratio}");
+    }
+}
+
+#[test]
+fn a_synced_lfo_follows_the_hosts_jumps_and_tempo_changes_alike_at_any_block_size() {
+    let patch = "a.synth.level = 50\na.synth.lfo2 = { sync = '1/8', mode = 'free' }\n\
+        a.synth.mod1 = { source = 'lfo2', target = 'level', amount = 50 }";
+    let mut song = demo_song();
+    song.tempos.extend([(0.7001, 140.0), (1.3333, 61.5)]);
+    let render = |block, start_beat| {
+        let mut host = ClapHost::bundled().unwrap();
+        host.load(&state_of(patch)).unwrap();
+        host.start(RATE, block).unwrap();
+        host.move_song(Message::Locate(start_beat));
+        // Automation splits the blocks in which the tempo changes.
+        for frame in (0..100_000).step_by(1999) {
+            host.automate(frame, "a.synth.cutoff", &(500 + frame / 20).to_string()).unwrap();
+        }
+        bounce(&song, block, Some(100_000)).collect(&mut host).unwrap().concat()
+    };
+    let expected = render(512, 16.25);
+    for block in [1, 37, 4096] {
+        assert_eq!(first_difference(&render(block, 16.25), &expected), None, "block {block}");
+    }
+    assert!(first_difference(&render(512, 16.0), &expected).is_some());
+}
+
+#[test]
+fn every_factory_preset_plays_the_same_from_a_project_as_from_the_rack() {
+    let presets = Presets::factory(Catalog::built_in());
+    for name in presets.names() {
+        let patch = presets.load(name).unwrap().patch;
+        let state = started(Some(&state_of(&patch.to_string()))).save().unwrap();
+        let mut rack =
+            Rack::new(&patch, Options::new(RATE as f32, Pace::Offline), Inline::default());
+        let expected =
+            bounce(&demo_song(), 512, Some(100_000)).collect(&mut rack).unwrap().concat();
+        assert_eq!(
+            first_difference(&phrase(&mut started(Some(&state))), &expected),
+            None,
+            "{name}"
+        );
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn with_no_song_it_renders_the_demo_as_stereo_floats_clear_of_the_limiter() {
         (2, RATE, hound::SampleFormat::Float)
     );
     assert!(channels[0].len() > 10 * RATE as usize && peak(&channels[0]) > 0.2);
-    assert!(fs::read(desk.path("out.wav")).unwrap() == demo);
+    assert!(desk.render(&["--set", "master.output.mode=off"]) == demo);
 }
 
 #[test]
@@ -27,9 +27,13 @@ fn duration_rate_channels_and_set_do_what_they_say() {
         read_wav(&desk.render(&["--duration", "250ms", "--rate", "8000", "--channels", "6"]));
     assert_eq!((spec.sample_rate, channels.len(), channels[0].len()), (8000, 6, 2000));
 
-    let level = |flags: &[&str]| {
-        rms(&read_wav(&desk.render(&[&["--preset", "init saw", "--dry"], flags].concat())).1[0])
-    };
+    let level =
+        |flags: &[&str]| {
+            rms(&read_wav(&desk.render(
+                &[&["--preset", "init saw", "--dry", "--set", "a.level=0"], flags].concat(),
+            ))
+            .1[0])
+        };
     let plain = level(&[]);
     assert!(
         (db(level(&["--set", "a.level=-6", "--set", "master.level = -4 dB"]) / plain) + 10.0).abs()
@@ -61,6 +65,9 @@ fn a_mistake_says_why_and_leaves_an_older_file_untouched() {
         (&["--preset", "missing.toml"], 1, "missing.toml"),
         (&["--preset", "typo.toml"], 1, "saw, pulse"),
         (&["--preset", "broken.toml"], 1, "line 2"),
+        (&["--set", "a.synth.osc1.table=Vowls"], 2, "Vowels"),
+        (&["--set", "a.synth.osc1.table=cut.mid"], 1, "WAV"),
+        (&["--set", "master.scale=broken.toml"], 1, "line 2"),
         (&["--load", "cut.mid"], 1, "can't load cut.mid"),
     ] {
         let outcome = desk.consort(&[&["render", "-o", "out.wav"], args].concat());
@@ -75,10 +82,17 @@ fn a_mistake_says_why_and_leaves_an_older_file_untouched() {
 }
 
 #[test]
-fn it_never_writes_over_its_song() {
+fn it_never_writes_over_an_input_or_under_another_formats_name() {
     let desk = Desk::new();
     fs::copy(real_song(), desk.path("song.mid")).unwrap();
-    assert_eq!(desk.consort(&["render", "song.mid", "-o", "./song.mid"]).status, 2);
+    fs::write(desk.path("mine"), "a.level = -3").unwrap();
+    for args in [
+        &["song.mid", "-o", "./song.mid"][..],
+        &["--preset", "./mine", "-o", "mine"],
+        &["-o", "out.flac"],
+    ] {
+        assert_eq!(desk.consort(&[&["render"], args].concat()).status, 2, "{args:?}");
+    }
 }
 
 #[cfg(target_os = "linux")]
@@ -107,7 +121,10 @@ fn lists_have_one_item_a_line_with_its_name_first() {
         assert!(list.lines().all(|line| line.split('\t').count() == columns));
         assert!(list.lines().any(|line| line.split('\t').next() == Some(item)));
     }
-    assert!(desk.render(&["--preset", "CAFÉ"]) == desk.render(&["--preset", "Init Saw"]));
+    assert!(
+        desk.render(&["--preset", "CAFÉ"])
+            == desk.render(&["--preset", "./.local/share/consort/presets/Café.toml"])
+    );
 }
 
 #[test]

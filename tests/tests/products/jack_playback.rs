@@ -102,13 +102,13 @@ fn play_and_listen() {
     let devices = desk.consort(&["devices"]).stdout;
     assert!(devices.contains("jack:output\t") && devices.contains("player:keys\t"), "{devices}");
     let mut play = desk.command(bundled("consort"));
-    play.args(["play", "--keep-open", "--preset", "Init Saw", "--dry", "--set", "a.level=18"]);
+    play.args(["play", "--keep-open", "--preset", "Init Saw", "--dry", "--set", "a.level=24"]);
     let mut consort = Running(play.stderr(Stdio::piped()).spawn().unwrap());
     let mut log = BufReader::new(consort.0.stderr.take().unwrap());
     let started =
         log.by_ref().lines().map(Result::unwrap).find(|line| line.starts_with("playing")).unwrap();
     assert!(started.contains("44100 Hz") && started.contains("player:keys"), "{started}");
-    let outputs = || client.ports(Some("^(cpal|consort)"), Some("audio"), PortFlags::IS_OUTPUT);
+    let outputs = || client.ports(Some("^consort"), Some("audio"), PortFlags::IS_OUTPUT);
     client.connect_ports_by_name(&eventually(|| outputs().pop()), "player:ear").unwrap();
 
     let listen = || {

@@ -7,4 +7,5 @@ mod jack_playback;
 mod midi_files;
 mod same_bytes;
 mod support;
+mod tables_and_tunings;
 mod vst3_plugin;

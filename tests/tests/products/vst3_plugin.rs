@@ -1,9 +1,12 @@
-//! Consort.vst3 in pedalboard, which hosts through JUCE.
+//! Consort.vst3 in pedalboard, which hosts through JUCE, and in vst3-host for note expressions.
+
+use std::collections::HashMap;
 
 use consort_hosts::{ClapHost, bundled, root, state_of};
-use consort_measure::{first_difference, peak};
+use consort_measure::{Spectrum, first_difference, key_hz, peak};
 use consort_rack::formats::midi::{Song, TimedMessage};
 use consort_rack::{Catalog, Cue, DEFAULT_PRESET, Presets};
+use vst3_host::{AudioBuffers, MidiChannel, NoteExpressionType, Vst3Host};
 
 use crate::support::*;
 
@@ -68,4 +71,48 @@ fn parameters_state_pedal_and_bend_give_the_same_samples() {
     let song = Song { events: events.collect(), length_s: 3.0, ..Song::default() };
     let settings = [("a.synth.cutoff", "1500"), ("c.processor", "synth"), ("c.transpose", "7")];
     assert_same_as_clap(&song, 480, &settings);
+}
+
+#[test]
+fn note_expressions_reach_their_own_note() {
+    let mut patch = Presets::factory(Catalog::built_in()).load("Init Saw").unwrap().patch;
+    for (key, text) in [
+        ("osc1.wave", "sine"),
+        ("mod1.source", "timbre"),
+        ("mod1.target", "pitch"),
+        ("mod1.amount", "12.5"),
+    ] {
+        patch.set(&format!("a.synth.{key}"), text).unwrap();
+    }
+    for (kind, value, key, gain) in [
+        (NoteExpressionType::Tuning, 0.5 + 2.5 / 240.0, 71.5, 1.0),
+        (NoteExpressionType::Brightness, 0.25, 72.0, 1.0),
+        (NoteExpressionType::Volume, 0.5, 69.0, 2.0),
+        (NoteExpressionType::Expression, 0.5, 69.0, 0.25),
+        (NoteExpressionType::Pan, 1.0, 69.0, 0.0),
+    ] {
+        let (rate, block) = (f64::from(RATE), RATE as usize / 4);
+        let mut host = Vst3Host::builder().sample_rate(rate).block_size(block).build().unwrap();
+        let mut plugin = host.load_plugin(bundled("Consort.vst3")).unwrap();
+        let ids: HashMap<_, _> =
+            plugin.get_parameters().unwrap().into_iter().map(|p| (p.name, p.id)).collect();
+        let mut buffers = AudioBuffers::new(0, 2, block, rate);
+        plugin.start_processing().unwrap();
+        for (param, &value) in patch.catalog().params().iter().zip(patch.values()) {
+            let id = ids[&param.name];
+            if plugin.get_parameter(id).unwrap() as f32 != param.position(value) {
+                plugin.set_parameter(id, param.position(value).into()).unwrap();
+            }
+        }
+        plugin.process_audio(&mut buffers).unwrap();
+
+        let [note, _] = [69, 48].map(|key| plugin.note_on(MidiChannel::Ch1, key, 127).unwrap());
+        plugin.send_note_expression_at(note, kind, value, 100).unwrap();
+        for _ in 0..3 {
+            plugin.process_audio(&mut buffers).unwrap();
+        }
+        let spectrum = Spectrum::new(&buffers.outputs[0], RATE);
+        let ratio = spectrum.amplitude(key_hz(key)) / spectrum.amplitude(key_hz(48));
+        assert!((ratio - gain).abs() < 0.001, "{kind:?}: {ratio}");
+    }
 }

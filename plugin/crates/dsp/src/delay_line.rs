@@ -12,48 +12,67 @@ const GUARD: usize = 2 * QUANTUM;
 #[derive(Clone, Debug)]
 pub struct DelayLine {
     samples: Box<[f32]>,
-    mask: usize,
-    /// How many frames have been written since it was cleared.
-    written: usize,
+    /// How many of the samples are in use, before the guard: a whole number of quanta.
+    len: usize,
+    /// Where the next quantum goes.
+    now: usize,
+    has_wrapped: bool,
 }
 
 impl DelayLine {
     /// A silent line for delays of up to `max_delay` frames.
     pub fn new(max_delay: usize) -> Self {
-        let len = (max_delay + QUANTUM).next_power_of_two().max(GUARD);
-        Self { samples: vec![0.0; len + GUARD].into(), mask: len - 1, written: 0 }
+        let len = Self::len_for(max_delay);
+        Self { samples: vec![0.0; len + GUARD].into(), len, now: 0, has_wrapped: false }
+    }
+
+    fn len_for(max_delay: usize) -> usize {
+        max_delay.next_multiple_of(QUANTUM).max(GUARD)
     }
 
     /// Silences it, in no more time than it took to write.
     pub fn clear(&mut self) {
-        self.samples[..self.written.min(self.mask + 1)].fill(0.0);
-        self.samples[self.mask + 1..].fill(0.0);
-        self.written = 0;
+        self.samples[..if self.has_wrapped { self.len } else { self.now }].fill(0.0);
+        self.samples[self.len..][..GUARD].fill(0.0);
+        (self.now, self.has_wrapped) = (0, false);
+    }
+
+    /// Silences it, and has it use only as much memory as `max_delay` needs, to spare the caches.
+    /// That is at most what it was made for.
+    pub fn clear_for(&mut self, max_delay: usize) {
+        self.clear();
+        self.len = Self::len_for(max_delay).min(self.samples.len() - GUARD);
     }
 
     /// Appends a quantum.
     #[inline(always)]
     pub fn write<S: Simd>(&mut self, frames: Frames<S>) {
-        let at = self.written & self.mask;
-        frames.store_slice(&mut self.samples[at..]);
-        if at < GUARD {
-            frames.store_slice(&mut self.samples[self.mask + 1 + at..]);
+        frames.store_slice(&mut self.samples[self.now..]);
+        if self.now < GUARD {
+            frames.store_slice(&mut self.samples[self.len + self.now..]);
         }
-        // It never comes back to zero, which `clear` would take for a clean line.
-        self.written = (self.written + QUANTUM) - (self.written & ((self.mask + 1) << 1)) / 2;
+        self.now += QUANTUM;
+        if self.now == self.len {
+            (self.now, self.has_wrapped) = (0, true);
+        }
+    }
+
+    #[inline(always)]
+    fn place(&self, delay: usize) -> usize {
+        self.now.checked_sub(delay).unwrap_or(self.now + self.len - delay)
     }
 
     /// The quantum that lies `delay` frames back.
     #[inline(always)]
     pub fn read<S: Simd>(&self, simd: S, delay: usize) -> Frames<S> {
-        Frames::from_slice(simd, &self.samples[self.written.wrapping_sub(delay) & self.mask..])
+        Frames::from_slice(simd, &self.samples[self.place(delay)..])
     }
 
     /// The quanta that lie `spacing` frames less, exactly and `spacing` frames more than `delay`
     /// back. `spacing` is at most 16.
     #[inline(always)]
     pub fn read_around<S: Simd>(&self, simd: S, delay: usize, spacing: usize) -> [Frames<S>; 3] {
-        let span = &self.samples[self.written.wrapping_sub(delay + spacing) & self.mask..];
+        let span = &self.samples[self.place(delay + spacing)..];
         [
             Frames::from_slice(simd, &span[2 * spacing..]),
             Frames::from_slice(simd, &span[spacing..]),
@@ -67,9 +86,7 @@ impl DelayLine {
     pub fn read_moving<S: Simd>(&self, simd: S, from: f32, to: f32) -> Frames<S> {
         let (wholes, fractions) = Frames::ramp(simd, from, to).split_whole();
         // The fraction counts back from the third tap.
-        let place = |frame: usize| {
-            (self.written + frame).wrapping_sub(wholes[frame] as usize + 2) & self.mask
-        };
+        let place = |frame: usize| self.place(wholes[frame] as usize + 2 - frame);
         let mut out = Quantum::SILENT;
         out.store(fractions);
         for (first, out) in (0..).step_by(8).zip(out.as_chunks_mut::<8>().0) {
@@ -103,7 +120,7 @@ mod tests {
     #[test]
     fn whole_and_fractional_delays_read_the_past_across_every_wrap() {
         vectorize!(SimdLevel::best(), simd => {
-            let (mut line, mut found) = (DelayLine::new(90), Quantum::SILENT);
+            let (mut line, mut found) = (DelayLine::new(91), Quantum::SILENT);
             for start in (0..2000).step_by(QUANTUM) {
                 let now = Frames::indices(simd) + start as f32;
                 let ends = if start % 3 == 0 { (34.0, 88.3) } else { (50.9, 51.2) };

@@ -12,10 +12,11 @@ use crate::{Frames, QUANTUM, Quantum, Real, SimdLevel, math, vectorize};
 
 const FAST_FRAMES: usize = OVERSAMPLING * QUANTUM;
 
-/// The gain after the curve that leaves a signal of about `level` as loud as it was.
+/// The gain on small signals that leaves one of about `level` as loud as it was. It is ramped as
+/// one: ramps of the gains before and after the curve would bulge in each quantum.
 #[inline(always)]
 fn makeup<T: Real>(gain: T, level: f32) -> T {
-    (gain.filled(1.0) / (gain * gain) + level * level).root()
+    (gain * gain * (level * level) + 1.0).root()
 }
 
 /// Saturates one channel of eight voices.
@@ -52,12 +53,12 @@ impl VoiceDrive {
     #[inline(always)]
     fn run<S: Simd>(&mut self, sample_rate: f32, amount: f32x8<S>, signal: &mut LaneQuantum) {
         let simd = amount.simd;
-        let target = (amount * amount * 6.0 + amount * 2.0) + 0.01;
+        let target = amount * amount * 6.0 + amount * 2.0;
         let (mut gain, gain_step) = self.gain.line(target, QUANTUM);
         let (mut out_gain, out_step) = self.makeup.line(makeup(target, 0.6), QUANTUM);
         let mut fast = [Lanes::default(); FAST_FRAMES];
         let mut last = self.last.load(simd);
-        let mut last_root = (last * last + 1.0).sqrt();
+        let mut last_root = (last * gain * (last * gain) + 1.0).sqrt();
         self.up.up(
             simd,
             #[inline(always)]
@@ -67,9 +68,9 @@ impl VoiceDrive {
                 let ((a, b), (c, d)) = (pairs[0].split(), pairs[1].split());
                 (gain, out_gain) = (gain + gain_step, out_gain + out_step);
                 for (out, sample) in fast[OVERSAMPLING * frame..].iter_mut().zip([a, b, c, d]) {
-                    let (x, root) = (sample * gain, (sample * gain * (sample * gain) + 1.0).sqrt());
-                    out.store((x + last) / (root + last_root) * out_gain);
-                    (last, last_root) = (x, root);
+                    let root = (sample * gain * (sample * gain) + 1.0).sqrt();
+                    out.store((sample + last) / (root + last_root) * out_gain);
+                    (last, last_root) = (sample, root);
                 }
             },
         );
@@ -115,7 +116,7 @@ impl StereoDrive {
         );
 
         // A frame's four stereo samples fill a vector, so the one before each is two lanes down.
-        let wets = [0, 1].map(|end| mixes[end] * gains[end] * makeup(gains[end], level));
+        let wets = [0, 1].map(|end| mixes[end] * makeup(gains[end], level));
         let mut ramps = [Quantum::SILENT; 3];
         for (ramp, [from, to]) in
             ramps.iter_mut().zip([gains, wets, mixes.map(|mix| 0.5 * (1.0 - mix))])

@@ -89,6 +89,20 @@ pub fn one_pole<T: Real>(cutoff: T) -> T {
     cutoff.filled(1.0) - exp2(cutoff * (-std::f32::consts::TAU * std::f32::consts::LOG2_E))
 }
 
+/// Takes the DC out of one sample. `mean` is its state, and `rate` comes from [`dc_rate`].
+#[inline(always)]
+pub fn without_dc<T: Real>(sample: T, mean: &mut T, rate: f32) -> T {
+    let rest = sample - *mean;
+    *mean = *mean * (1.0 - rate) + sample * rate;
+    rest
+}
+
+/// The rate that puts the corner of [`without_dc`] at 6 Hz.
+#[inline(always)]
+pub fn dc_rate(sample_rate: f32) -> f32 {
+    std::f32::consts::TAU * 6.0 / sample_rate
+}
+
 /// An S-curve from 0 to 1 with a level start and end, for fades that don't click.
 #[inline(always)]
 pub fn ease<T: Real>(x: T) -> T {

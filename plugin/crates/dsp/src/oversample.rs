@@ -14,8 +14,6 @@ pub const OVERSAMPLING: usize = 4;
 const FIRST: [[f32; 2]; 3] =
     [[0.06319328, 0.22495359], [0.42609766, 0.61830133], [0.78318554, 0.92799145]];
 const SECOND: [[f32; 2]; 2] = [[0.0463483, 0.18335818], [0.41198653, 0.75779]];
-/// Saturation, sync and FM all make DC out of a wave that had none.
-const DC_CUTOFF_HZ: f32 = 6.0;
 
 /// A vector whose halves hold the same signals at two moments, the earlier first. In a filter, the
 /// halves are its two paths.
@@ -158,16 +156,14 @@ impl Stages {
         for (frame, pair) in doubled_rate.iter_mut().enumerate() {
             *pair = V::folded(second.paths(read(2 * frame)), second.paths(read(2 * frame + 1)));
         }
-        let (mut dc, dc_rate) = (
-            V::from_slice(simd, &self.0[7][..V::LEN]),
-            std::f32::consts::TAU * DC_CUTOFF_HZ / sample_rate,
-        );
+        let (mut dc, dc_rate) =
+            (V::from_slice(simd, &self.0[7][..V::LEN]), math::dc_rate(sample_rate));
         for (frame, pair) in doubled_rate.iter().enumerate() {
             let paths = first.paths(*pair);
             // Each stage gives twice the mean of its paths.
             let sample = V::folded(paths, paths) * 0.25;
-            write(frame, sample - dc);
-            dc = dc * (1.0 - dc_rate) + sample * dc_rate;
+            // Saturation, sync and FM all make DC out of a wave that had none.
+            write(frame, math::without_dc(sample, &mut dc, dc_rate));
         }
         self.keep(0, &first.nodes);
         self.keep(4, &second.nodes);

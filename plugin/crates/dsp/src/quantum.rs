@@ -123,12 +123,23 @@ impl<S: Simd> Frames<S> {
         self.0.simd
     }
 
+    /// The larger magnitude of each frame, or NaN if either is.
+    #[inline(always)]
+    pub fn louder(self, other: Self) -> Self {
+        Self(louder(self.0, other.0), louder(self.1, other.1))
+    }
+
     /// The largest magnitude, or NaN if any frame is NaN.
     #[inline(always)]
     pub fn peak(self) -> f32 {
-        // As integers, magnitudes keep their order and NaN lies above them all.
-        f32::from_bits(self.0.abs().to_bits().max(self.1.abs().to_bits()).reduce_max())
+        f32::from_bits(louder(self.0, self.1).to_bits().reduce_max())
     }
+}
+
+/// As integers, magnitudes keep their order and NaN lies above them all.
+#[inline(always)]
+fn louder<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
+    f32x16::from_bits(a.abs().to_bits().max(b.abs().to_bits()))
 }
 
 #[inline(always)]

@@ -34,67 +34,84 @@ knobs! {
     }
 }
 
-/// By band: the filter's three coefficients, and the shares of its band and low outputs. Then the
-/// gain of the whole.
-type Design = ([[f32; 5]; 3], f32);
+/// One band in state-space form, on lanes that hold the band integrator's left and right and then
+/// the low integrator's. The input reaches the output in two operations, so the bands overlap in
+/// the CPU. These are the weights of: the state, the state with its halves swapped, and the input
+/// in the state's rise; then the state and the input in the output.
+type Band = [[f32; 4]; 5];
+type Design = [Band; 3];
 
 pub struct Eq {
     sample_rate: f32,
     designed: Option<(EqKnobs, Design)>,
-    /// By band and integrator, with left and right as lanes.
-    state: [[[f32; 4]; 2]; 3],
+    states: [[f32; 4]; 3],
 }
 
 impl Eq {
     fn design(&self, knobs: &EqKnobs) -> Design {
-        let band = |hz: f32, shift: f32, damping: f32, shares: [f32; 2]| {
-            let [a, b, c] =
+        let band = |hz: f32, shift: f32, damping: f32, [of_band, of_low]: [f32; 2], gain: f32| {
+            let [leak, to_band, to_low] =
                 Integrators::coefficients(prewarp(hz / self.sample_rate) * shift, damping);
-            [a, b, c, shares[0], shares[1]]
+            let direct = 1.0 + of_band * to_band + of_low * to_low;
+            let outputs = [
+                of_band * (1.0 - leak) + of_low * to_band,
+                of_low * (1.0 - to_low) - of_band * to_band,
+            ];
+            let weights = [
+                ([-leak, -to_low], 2.0),
+                ([-to_band, to_band], 2.0),
+                ([to_band, to_low], 2.0),
+                (outputs, gain),
+                ([direct; 2], gain),
+            ];
+            weights.map(|([band, low], scale)| [band, band, low, low].map(|weight| weight * scale))
         };
         // A high shelf is a low shelf of the opposite gain, with that gain added to the whole.
-        let shelf = |hz: f32, db: f32| {
+        let shelf = |hz: f32, db: f32, gain: f32| {
             let root = math::db_to_gain(0.5 * db);
-            band(hz, 1.0 / root.sqrt(), SQRT_2, [SQRT_2 * (root - 1.0), root * root - 1.0])
+            band(hz, 1.0 / root.sqrt(), SQRT_2, [SQRT_2 * (root - 1.0), root * root - 1.0], gain)
         };
         let root = math::db_to_gain(0.5 * knobs.mid_db);
         let damping = 1.0 / (knobs.mid_q * root);
-        let bell = band(knobs.mid_hz, 1.0, damping, [damping * (root * root - 1.0), 0.0]);
-        (
-            [shelf(knobs.low_hz, knobs.low_db), bell, shelf(knobs.high_hz, -knobs.high_db)],
-            math::db_to_gain(knobs.high_db),
-        )
+        [
+            shelf(knobs.low_hz, knobs.low_db, 1.0),
+            band(knobs.mid_hz, 1.0, damping, [damping * (root * root - 1.0), 0.0], 1.0),
+            shelf(knobs.high_hz, -knobs.high_db, math::db_to_gain(knobs.high_db)),
+        ]
     }
 
     #[inline(always)]
     fn filter<S: Simd, const MOVING: bool>(
         &mut self,
         simd: S,
-        [from, to]: [Design; 2],
+        [from, to]: [&Design; 2],
         [left, right]: &mut Stereo,
     ) {
-        let mut bands = [Integrators([f32x4::splat(simd, 0.0); 2]); 3];
-        for (band, kept) in bands.iter_mut().zip(self.state) {
-            band.0 = [f32x4::load_array(simd, kept[0]), f32x4::load_array(simd, kept[1])];
+        let mut states = [f32x4::splat(simd, 0.0); 3];
+        for (state, kept) in states.iter_mut().zip(self.states) {
+            *state = f32x4::load_array(simd, kept);
         }
         for frame in 0..QUANTUM {
-            let along = |from: f32, to: f32| {
-                if MOVING { from + (to - from) * ((frame + 1) as f32 / QUANTUM as f32) } else { to }
-            };
-            let mut signal = f32x4::load_array(simd, [left[frame], right[frame], 0.0, 0.0]);
-            for (index, band) in bands.iter_mut().enumerate() {
-                let mut design = [signal; 5];
-                for (at, value) in design.iter_mut().enumerate() {
-                    *value = f32x4::splat(simd, along(from.0[index][at], to.0[index][at]));
+            let mut signal =
+                f32x4::load_array(simd, [left[frame], right[frame], left[frame], right[frame]]);
+            for (band, state) in states.iter_mut().enumerate() {
+                let mut weights = [signal; 5];
+                for (at, weight) in weights.iter_mut().enumerate() {
+                    *weight = f32x4::load_array_ref(simd, &to[band][at]);
+                    if MOVING {
+                        let behind = f32x4::load_array_ref(simd, &from[band][at]) - *weight;
+                        *weight += behind * ((QUANTUM - 1 - frame) as f32 / QUANTUM as f32);
+                    }
                 }
-                let [bandpass, lowpass] = band.tick(signal, [design[0], design[1], design[2]]);
-                signal = signal + bandpass * design[3] + lowpass * design[4];
+                let (heard, swapped) = (*state * weights[3], state.slide::<2>(*state));
+                *state =
+                    (*state + signal * weights[2]) + (*state * weights[0] + swapped * weights[1]);
+                signal = signal * weights[4] + (heard + heard.slide::<2>(heard));
             }
-            signal *= along(from.1, to.1);
             (left[frame], right[frame]) = (signal[0], signal[1]);
         }
-        for (band, kept) in bands.iter().zip(&mut self.state) {
-            *kept = [math::flush(band.0[0]).to_array(), math::flush(band.0[1]).to_array()];
+        for (state, kept) in states.iter().zip(&mut self.states) {
+            *kept = math::flush(*state).to_array();
         }
     }
 }
@@ -103,7 +120,7 @@ impl Effect for Eq {
     type Knobs = EqKnobs;
 
     fn new(sample_rate: f32) -> Self {
-        Self { sample_rate, designed: None, state: Default::default() }
+        Self { sample_rate, designed: None, states: Default::default() }
     }
 
     fn clear(&mut self) {
@@ -123,12 +140,12 @@ impl Effect for Eq {
     fn process<S: Simd>(&mut self, simd: S, knobs: &EqKnobs, _: &Transport, block: &mut Stereo) {
         match self.designed {
             Some((designed_for, design)) if designed_for == *knobs => {
-                self.filter::<S, false>(simd, [design; 2], block)
+                self.filter::<S, false>(simd, [&design; 2], block)
             }
             last => {
                 let design = self.design(knobs);
                 self.designed = Some((*knobs, design));
-                self.filter::<S, true>(simd, [last.map_or(design, |last| last.1), design], block);
+                self.filter::<S, true>(simd, [&last.map_or(design, |last| last.1), &design], block);
             }
         }
     }

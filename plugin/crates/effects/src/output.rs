@@ -66,7 +66,7 @@ impl OutputStage {
     pub fn process<S: Simd>(&mut self, simd: S, knobs: &OutputKnobs, block: &mut [Quantum; 2]) {
         // Out of the limiter's mode nothing turns the gain down, but it still comes back slowly.
         let limit = if knobs.mode == OutputMode::Limiter { CEILING } else { f32::INFINITY };
-        let peak = block[0].load(simd).peak().max(block[1].load(simd).peak());
+        let peak = crate::unit::peak(simd, block);
         if peak > limit || self.reduction > 0.0 {
             self.limit(limit, block);
         }

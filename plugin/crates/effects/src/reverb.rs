@@ -72,14 +72,22 @@ pub struct Reverb {
     output_gain: Last,
 }
 
+/// The frames that a line needs for a delay, with its outer taps and its least length.
+fn room_for(seconds: f32, sample_rate: f32) -> usize {
+    (seconds * sample_rate) as usize + 3 * QUANTUM
+}
+
 impl Reverb {
-    fn clear_lines(&mut self) {
-        let lines = self
-            .lines
+    /// Silences the lines, and fits them to a size.
+    fn clear_lines(&mut self, longest_s: f32) {
+        self.diffusers
+            .as_flattened_mut()
             .iter_mut()
-            .chain(self.diffusers.as_flattened_mut())
-            .chain(&mut self.predelays);
-        lines.for_each(DelayLine::clear);
+            .chain(&mut self.predelays)
+            .for_each(DelayLine::clear);
+        for (line, length) in self.lines.iter_mut().zip(LENGTHS) {
+            line.clear_for(room_for(length * longest_s + WANDER_S, self.sample_rate));
+        }
         self.wander_turns = LENGTHS.map(|length| math::wrap(37.0 * length));
         (self.last, self.output_gain) = Default::default();
     }
@@ -157,8 +165,8 @@ impl Effect for Reverb {
     type Knobs = ReverbKnobs;
 
     fn new(sample_rate: f32) -> Self {
-        let line = |seconds: f32| DelayLine::new((seconds * sample_rate) as usize + 2 * QUANTUM);
-        let mut reverb = Self {
+        let line = |seconds: f32| DelayLine::new(room_for(seconds, sample_rate));
+        Self {
             sample_rate,
             stride: ((sample_rate / 48e3 + 0.5) as usize).clamp(1, 16),
             size: None,
@@ -166,17 +174,15 @@ impl Effect for Reverb {
             predelays: [MAX_PREDELAY_S; 2].map(line),
             tap: Tap::new(sample_rate),
             diffusers: DIFFUSERS_S.map(|side| side.map(line)),
-            lines: LENGTHS.map(|length| line(length * SIZES[2].1 + 2.0 * WANDER_S)),
+            lines: LENGTHS.map(|length| line(length * SIZES[2].1 + WANDER_S)),
             wander_turns: [0.0; LINES],
             last: None,
             output_gain: Last::default(),
-        };
-        reverb.clear();
-        reverb
+        }
     }
 
+    /// The lines are cleared as they are next fitted to a size.
     fn clear(&mut self) {
-        self.clear_lines();
         self.tap.clear();
         (self.size, self.tone) = Default::default();
     }
@@ -200,8 +206,8 @@ impl Effect for Reverb {
     ) {
         let mut size =
             self.size.unwrap_or_else(|| Dip::lasting(knobs.longest_s, 0.03, self.sample_rate));
-        if size.follow(knobs.longest_s) {
-            self.clear_lines();
+        if size.follow(knobs.longest_s) || self.size.is_none() {
+            self.clear_lines(size.setting());
         }
         self.size = Some(size);
         let dip = size.gains(simd);

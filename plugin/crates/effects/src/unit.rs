@@ -108,11 +108,13 @@ impl<E: Effect> Unit<E> {
         transport: &Transport,
         bus: &mut Bus,
     ) -> [f32; 2] {
-        let share = Frames::ramp(simd, shares[0], shares[1]);
-        let mut wet = Stereo::default();
-        if bus.sounding {
-            for (wet, dry) in wet.iter_mut().zip(&bus.block) {
-                wet.store(math::flush(dry.load(simd) * share));
+        let dry = if bus.sounding { bus.block } else { Stereo::default() };
+        let share =
+            if shares == [1.0; 2] { None } else { Some(Frames::ramp(simd, shares[0], shares[1])) };
+        let mut wet = dry;
+        if let Some(share) = share {
+            for channel in &mut wet {
+                channel.store(math::flush(channel.load(simd) * share));
             }
         }
         let heard = peak(simd, &wet);
@@ -122,13 +124,11 @@ impl<E: Effect> Unit<E> {
         self.effect.process(simd, &self.knobs, transport, &mut wet);
         let said = peak(simd, &wet);
         if said.is_finite() {
-            for (out, wet) in bus.block.iter_mut().zip(&wet) {
-                let dry = if bus.sounding {
-                    out.load(simd) * (share * -1.0 + 1.0)
-                } else {
-                    Frames::splat(simd, 0.0)
-                };
-                out.store(math::flush(dry + wet.load(simd)));
+            for ((out, wet), dry) in bus.block.iter_mut().zip(&wet).zip(&dry) {
+                out.store(math::flush(match share {
+                    Some(share) => wet.load(simd) + dry.load(simd) * (share * -1.0 + 1.0),
+                    None => wet.load(simd),
+                }));
             }
             bus.sounding = true;
         }
@@ -144,7 +144,7 @@ impl<E: Effect> Unit<E> {
 
 #[inline(always)]
 pub fn peak<S: Simd>(simd: S, [left, right]: &Stereo) -> f32 {
-    f32::from_bits(left.load(simd).peak().to_bits().max(right.load(simd).peak().to_bits()))
+    left.load(simd).louder(right.load(simd)).peak()
 }
 
 impl<E: Effect> AnyUnit for Unit<E> {

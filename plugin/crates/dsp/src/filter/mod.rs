@@ -47,12 +47,20 @@ pub struct Filters {
     svf: Svf,
     ladder: Ladder,
     comb: Comb,
+    means: [Lanes; 2],
+    dc_rate: f32,
 }
 
 impl Filters {
     /// Filters whose comb reaches down to 20 Hz at this rate.
     pub fn new(sample_rate: f32) -> Self {
-        Self { svf: Svf::default(), ladder: Ladder::default(), comb: Comb::new(sample_rate) }
+        Self {
+            svf: Svf::default(),
+            ladder: Ladder::default(),
+            comb: Comb::new(sample_rate),
+            means: Default::default(),
+            dc_rate: math::dc_rate(sample_rate),
+        }
     }
 
     /// Readies one lane for a new voice.
@@ -60,6 +68,7 @@ impl Filters {
         self.svf.clear(lane);
         self.ladder.clear(lane);
         self.comb.clear(lane);
+        self.means.iter_mut().for_each(|mean| mean[lane] = 0.0);
     }
 
     /// Filters one or two channels in place. `cutoff` is in cycles a frame, and `resonance` runs
@@ -91,12 +100,21 @@ impl Filters {
         resonance: f32x8<S>,
         channels: &mut [LaneQuantum; CHANNELS],
     ) -> Lanes {
-        Lanes::of(match mode {
+        let trim = match mode {
             FilterMode::Svf(response) => {
-                self.svf.process(response, slope, cutoff, resonance, channels)
+                return Lanes::of(self.svf.process(response, slope, cutoff, resonance, channels));
             }
             FilterMode::Ladder => self.ladder.process(slope, cutoff, resonance, channels),
             FilterMode::Comb => self.comb.process(cutoff, resonance, channels),
-        })
+        };
+        // The ladder makes a little DC from a lopsided wave, and the comb has a peak there.
+        for (channel, kept) in channels.iter_mut().zip(&mut self.means) {
+            let mut mean = kept.load(trim.simd);
+            for frame in channel {
+                frame.store(math::without_dc(frame.load(trim.simd), &mut mean, self.dc_rate));
+            }
+            kept.store(math::flush(mean));
+        }
+        Lanes::of(trim)
     }
 }

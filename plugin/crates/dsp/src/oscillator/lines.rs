@@ -122,9 +122,9 @@ impl Oscillators {
                     count -= 1.0;
                     let [now, next] =
                         edge.band_limited(simd, count * crossings.spacings[lane][voice]);
-                    for channel in 0..CHANNELS {
+                    for (channel, out) in out[lane][..CHANNELS].iter_mut().enumerate() {
                         let gain = controls.unison.gains[channel][voice] * size;
-                        out[lane][channel].mix(now * gain);
+                        out.mix(now * gain);
                         self.0[lane].ringing[channel].mix(next * gain);
                     }
                     if count < 1.0 {

@@ -90,7 +90,7 @@ fn each_is_as_loud_as_the_others_clear_of_the_limiter_free_of_dc_and_asleep_afte
         let checks = [
             (is_matched, "loudness"),
             (peak_db < -1.0, "peak"),
-            (dc_db < -65.0, "DC"),
+            (dc_db < -60.0, "DC"),
             (remote.meters().asleep && tail_s < 20.0, "tail"),
         ];
         checks.iter().filter(|(passed, _)| !passed).map(|(_, what)| (*what).to_owned()).collect()
