@@ -45,19 +45,31 @@ pub fn first_difference(a: &[f32], b: &[f32]) -> Option<usize> {
 
 /// The peak of what lies above `cutoff_hz`: the size of a click on a low note.
 pub fn peak_above(samples: &[f32], cutoff_hz: f64, sample_rate: f64) -> f64 {
+    lowpassed(samples, cutoff_hz / sample_rate)
+        .map(|(all, low)| (all - low).abs())
+        .fold(0.0, f64::max)
+}
+
+/// The peak of what lies below `cutoff_hz`: the size of a click on a high note.
+pub fn peak_below(samples: &[f32], cutoff_hz: f64, sample_rate: f64) -> f64 {
+    lowpassed(samples, cutoff_hz / sample_rate).map(|(_, low)| low.abs()).fold(0.0, f64::max)
+}
+
+/// Each sample but those at the ends, and its part below `cutoff` in cycles a sample.
+fn lowpassed(samples: &[f32], cutoff: f64) -> impl Iterator<Item = (f64, f64)> {
     const HALF: usize = 256;
-    let band = 2.0 * cutoff_hz / sample_rate;
-    let highpass: Vec<f64> = (0..=2 * HALF)
+    let band = 2.0 * cutoff;
+    let taps: Vec<f64> = (0..=2 * HALF)
         .map(|tap| {
             let angle = TAU / 2.0 * (tap as f64 - HALF as f64);
-            let ideal = if tap == HALF { 1.0 - band } else { -(angle * band).sin() / angle };
+            let ideal = if tap == HALF { band } else { (angle * band).sin() / angle };
             ideal * window(tap as f64 / (2 * HALF) as f64)
         })
         .collect();
-    let filter = |span: &[f32]| -> f64 {
-        span.iter().zip(&highpass).map(|(&sample, tap)| f64::from(sample) * tap).sum()
-    };
-    samples.windows(highpass.len()).map(|span| filter(span).abs()).fold(0.0, f64::max)
+    samples.windows(taps.len()).map(move |span| {
+        let low = span.iter().zip(&taps).map(|(&sample, tap)| f64::from(sample) * tap).sum();
+        (span[HALF].into(), low)
+    })
 }
 
 /// A Kaiser window of β = 18 from 0 to 1, whose side lobes lie below −135 dB.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use consort_measure::{Spectrum, cents, db, key_hz, peak};
 use consort_rack::core::notes::Message;
 use consort_rack::core::{Inline, Pace};
+use consort_rack::formats::scala::KeyMap;
 use consort_rack::{Catalog, Options, Patch, Rack};
 
 use crate::support::*;
@@ -73,7 +74,14 @@ fn every_public_map_puts_its_frequency_on_its_key_and_lays_out_the_rest() {
     let Some(corpus) = optional("CONSORT_CORPUS") else { return };
     let file = |name: &str| corpus.join("tuning").join(name);
     for map in files(&file(""), "kbm") {
+        if map.to_string_lossy().contains("from-59") {
+            // These two leave their own reference key out.
+            let refusal = KeyMap::parse(&fs::read_to_string(&map).unwrap()).unwrap_err();
+            assert!(refusal.to_string().contains("reference key"), "{refusal}");
+            continue;
+        }
         let words = words(&map);
+
         let found = tuned_hz(&file("marvel12.scl"), Some(&map), words[4].parse().unwrap()).unwrap();
         assert!(cents(found, words[5].parse().unwrap()).abs() < 0.02, "{map:?}: {found} Hz");
     }

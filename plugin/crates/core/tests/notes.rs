@@ -2,8 +2,8 @@
 
 use consort_core::notes::Command::{Fade, Release, Restrike, Slide, Start};
 use consort_core::notes::{
-    Allocator, Channels, Command, Dimension, Event, EventRing, Message, NoteOn, Polyphony, Target,
-    cc,
+    Allocator, Channels, Command, Dimension, Event, EventRing, HeldKeys, Message, NoteOn,
+    Polyphony, Target, cc,
 };
 
 /// An allocator that answers messages with the commands that it gave, by key. Those played
@@ -250,13 +250,15 @@ fn an_mpe_note_adds_its_channel_to_its_master_until_its_key_comes_up() {
 }
 
 #[test]
-fn a_note_off_finds_its_voice_when_mpe_is_in_dispute() {
-    let mut keys = mpe_keyboard();
-    assert_eq!(keys.play([off(61), off(69)]), [(Release, 61)]);
-    keys.play(Channels::zone_messages(0, 0));
-    assert_eq!(keys.play([Message::note_off(2, 62)]), [(Release, 62)]);
-    let elsewhere = Message::NoteOff(Target { id: Some(4), ..Target::key(5, 70) });
-    assert_eq!(keys.play([named(70, 4), elsewhere]), [(Start, 70), (Release, 70)]);
+fn a_note_off_finds_its_key_when_mpe_is_in_dispute() {
+    let (mut channels, mut keys) = (Channels::default(), HeldKeys::default());
+    Channels::zone_messages(0, 7).iter().for_each(|message| channels.apply(message));
+    for message in [Message::note_on(1, 61, 1.0), Message::note_on(9, 69, 1.0), named(70, 4)] {
+        keys.apply(&message, &channels);
+    }
+    let found = |target| keys.find(target, &channels).channel.unwrap();
+    assert_eq!([found(Target::key(0, 61)), found(Target::key(0, 69))], [1, 0]);
+    assert_eq!(found(Target { id: Some(4), ..Target::key(12, 70) }), 0);
 }
 
 #[test]

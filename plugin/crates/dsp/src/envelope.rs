@@ -126,10 +126,15 @@ impl Envelopes {
         self.level
     }
 
-    /// A bit for each lane that has ended, or has decayed to a sustain of zero.
+    /// A bit for each lane that has ended. One that has decayed to a sustain of zero counts too,
+    /// unless that sustain may yet rise.
     #[inline(always)]
-    pub fn silent<S: Simd>(&self, simd: S) -> u8 {
-        (self.resting(simd) & self.level.load(simd).simd_eq(0.0)).to_bitmask() as u8
+    pub fn silent<S: Simd>(&self, simd: S, sustain_may_rise: bool) -> u8 {
+        let mut silent = self.stage.load(simd).simd_eq(IDLE);
+        if !sustain_may_rise {
+            silent |= self.resting(simd) & self.from.load(simd).simd_eq(0.0);
+        }
+        (silent & self.level.load(simd).simd_eq(0.0)).to_bitmask() as u8
     }
 
     #[inline(always)]

@@ -41,6 +41,11 @@ impl Lfos {
         self.cycle[lane] = seed.wrapping_add_signed(whole as i64);
     }
 
+    /// The turns and the seed that would [`place`](Self::place) a lane where this one is.
+    pub fn place_of(&self, lane: usize) -> (f64, u64) {
+        (self.phase_turns[lane].into(), self.cycle[lane])
+    }
+
     /// As [`place`](Self::place), for every lane.
     #[inline(always)]
     pub fn place_all(&mut self, turns: f64, seed: u64) {

@@ -47,34 +47,38 @@ impl Tap {
     }
 }
 
-/// A stereo low cut and high cut of 6 dB an octave, which can only lose energy.
+/// A stereo low cut and high cut of 6 dB an octave. The middle of their band passes whole, and
+/// nothing gains.
 #[derive(Default)]
 pub struct Tone {
     /// For left and right: a lowpass at the low cut, and one at the high cut.
     lowpasses: [[f32; 2]; 2],
-    rates: [Last; 2],
+    /// The rates of the two, and the gain into the second.
+    factors: [Last; 3],
 }
 
 impl Tone {
-    /// The cuts are in cycles a frame, low and high. The band is the two lowpasses' difference.
+    /// The cuts are in cycles a frame, low and high.
     #[inline(always)]
     pub fn process<S: Simd>(&mut self, simd: S, cuts: [f32; 2], [left, right]: &mut Stereo) {
-        let (mut rates, mut kept) = ([Quantum::SILENT; 2], [Quantum::SILENT; 2]);
-        for cut in 0..2 {
-            let ramp = self.rates[cut].ramp(simd, math::one_pole(cuts[cut]));
-            rates[cut].store(ramp);
-            kept[cut].store(ramp * -1.0 + 1.0);
-        }
+        let [low, high] = cuts.map(math::one_pole);
+        // This undoes the greatest gain that the two have in series.
+        let gain = (high * (1.0 - low).sqrt() + low * (1.0 - high).sqrt()) / (1.0 - low);
+        let mut ramps = [Quantum::SILENT; 4];
+        let low = self.factors[0].ramp(simd, low);
+        ramps[0].store(low);
+        ramps[1].store(low * -1.0 + 1.0);
+        ramps[2].store(self.factors[1].ramp(simd, 1.0 - high));
+        ramps[3].store(self.factors[2].ramp(simd, gain));
+        let [low_rates, low_kept, high_kept, gains] = ramps;
         let mut lowpasses = self.lowpasses;
         for frame in 0..QUANTUM {
-            for (sample, lowpasses) in
+            for (sample, [low, high]) in
                 [&mut left[frame], &mut right[frame]].into_iter().zip(&mut lowpasses)
             {
-                for cut in 0..2 {
-                    lowpasses[cut] =
-                        lowpasses[cut] * kept[cut][frame] + *sample * rates[cut][frame];
-                }
-                *sample = lowpasses[1] - lowpasses[0];
+                *low = *low * low_kept[frame] + *sample * low_rates[frame];
+                *high = *high * high_kept[frame] + (*sample - *low) * gains[frame];
+                *sample = *high;
             }
         }
         self.lowpasses = lowpasses.map(|side| side.map(math::flush));

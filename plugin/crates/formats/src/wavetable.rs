@@ -24,7 +24,9 @@ const WAVE_EDIT_SAMPLES: usize = 64 * SHORT;
 #[expect(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("it can't be read as a WAV file: {0}")]
-    Wav(#[from] hound::Error),
+    Wav(hound::Error),
+    #[error("it is no WAV file, or it is cut short")]
+    NoWav,
     #[error("it is silent, or has samples that aren't numbers")]
     NoSound,
     #[error(
@@ -51,7 +53,13 @@ impl Cycles {
     /// Reads a WAV file. Serum's `clm` tag gives the length of a cycle, and otherwise the file's
     /// length and contents do. Channels are mixed.
     pub fn from_wav(file: &[u8]) -> Result<Self, Error> {
-        let reader = hound::WavReader::new(file)?;
+        // hound forgets the byte that pads a chunk of odd length, so it only gets these two.
+        let mut bare = file.get(..12).ok_or(Error::NoWav)?.to_vec();
+        for id in [b"fmt ", b"data"] {
+            let (start, body) = riff::find_chunk(file, id).ok_or(Error::NoWav)?;
+            bare.extend(&file[start - 8..start + body.len()]);
+        }
+        let reader = hound::WavReader::new(&*bare).map_err(Error::Wav)?;
         if reader.duration() as usize > MAX_SAMPLES {
             return Err(Error::TooLarge);
         }
@@ -64,8 +72,11 @@ impl Cycles {
                 reader.into_samples::<i32>().map(|s| s.map(f64::from)).collect()
             }
         };
-        let samples: Vec<f64> =
-            interleaved?.chunks(spec.channels.into()).map(|frame| frame.iter().sum()).collect();
+        let samples: Vec<f64> = interleaved
+            .map_err(Error::Wav)?
+            .chunks(spec.channels.into())
+            .map(|frame| frame.iter().sum())
+            .collect();
         let peak = samples.iter().map(|sample| sample.abs()).max_by(f64::total_cmp);
         let peak = peak.filter(|peak| peak.is_normal()).ok_or(Error::NoSound)?;
 
@@ -101,34 +112,40 @@ fn tagged_cycle_len(file: &[u8]) -> Option<usize> {
     str::from_utf8(tag.split(|byte| !byte.is_ascii_digit()).next()?).ok()?.parse().ok()
 }
 
+/// One length may fit several readings, and then the contents decide.
 fn untagged_cycle_len(samples: &[f64]) -> Option<usize> {
-    match samples.len() {
-        len @ 4..=LONG => Some(len),
-        len if len.is_multiple_of(LONG) && !has_short_cycles(samples) => Some(LONG),
-        len if len.is_multiple_of(SHORT) => Some(SHORT),
-        len @ 4..=MAX_CYCLE_LEN => Some(len),
-        _ => None,
+    let len = samples.len();
+    let may_be_one = (4..=MAX_CYCLE_LEN).contains(&len);
+    if !len.is_multiple_of(SHORT) || len == SHORT {
+        return may_be_one.then_some(len);
     }
-}
+    let mean = samples.iter().sum::<f64>() / len as f64;
+    let samples: Vec<f64> = samples.iter().map(|sample| sample - mean).collect();
+    let power = |samples: &[f64]| samples.iter().map(|x| x * x).sum::<f64>() / samples.len() as f64;
+    // From −1 to 1: how much the samples resemble those `lag` later.
+    let likeness = |lag: usize| {
+        let products = samples.iter().zip(&samples[lag..]).map(|(a, b)| a * b);
+        products.sum::<f64>() / (len - lag) as f64 / power(&samples)
+    };
+    // The means of short cycles are alike, whereas those of the parts of a longer one aren't.
+    let means: Vec<f64> =
+        samples.chunks(SHORT).map(|part| part.iter().sum::<f64>() / SHORT as f64).collect();
+    let slow_share = power(&means) / power(&samples);
 
-/// Eight short cycles fill one long one, so the length alone can't tell them apart. Short cycles
-/// resemble their neighbours, whereas the eighths of a long one differ in their means.
-fn has_short_cycles(samples: &[f64]) -> bool {
-    const PARTS: usize = LONG / SHORT;
-    let (mut whole, mut repeating, mut slow) = (0.0, 0.0, 0.0);
-    for block in samples.chunks(LONG) {
-        let mean = block.iter().sum::<f64>() / LONG as f64;
-        let square = |sum: f64, count: usize| {
-            count as f64 * (sum / count as f64 - mean) * (sum / count as f64 - mean)
-        };
-        whole += block.iter().map(|&sample| square(sample, 1)).sum::<f64>();
-        repeating += (0..SHORT)
-            .map(|at| square(block[at..].iter().step_by(SHORT).sum(), PARTS))
-            .sum::<f64>();
-        slow += block.chunks(SHORT).map(|part| square(part.iter().sum(), SHORT)).sum::<f64>();
-    }
-    let likely = if samples.len() == WAVE_EDIT_SAMPLES { slow } else { 0.5 * whole };
-    repeating > likely && samples.len() <= MAX_CYCLES * SHORT
+    // A cycle's halves tend to be opposites.
+    Some(if may_be_one && likeness(len / 2) < -0.2 && slow_share > 0.1 {
+        len
+    } else if len <= LONG {
+        if likeness(SHORT) > 0.5 && slow_share < 0.25 { SHORT } else { len }
+    } else if !len.is_multiple_of(LONG) {
+        SHORT
+    } else {
+        // In a table, each cycle resembles its neighbour more than those further off.
+        let (short, long) = (likeness(SHORT), likeness(LONG));
+        let usual_slow_share = if len == WAVE_EDIT_SAMPLES { 0.3 } else { 0.1 };
+        let is_short = short > long - 0.1 && slow_share < usual_slow_share;
+        if is_short && len <= MAX_CYCLES * SHORT { SHORT } else { LONG }
+    })
 }
 
 impl fmt::Display for Cycles {
@@ -168,7 +185,11 @@ mod tests {
         writer.finalize().unwrap();
         let mut file = file.into_inner();
         if !tag.is_empty() {
-            file.splice(12..12, [b"clm ", &(tag.len() as u32).to_le_bytes()[..], tag].concat());
+            file.splice(
+                12..12,
+                [b"clm ", &(tag.len() as u32).to_le_bytes()[..], tag, &[0][..tag.len() % 2]]
+                    .concat(),
+            );
         }
         file
     }
@@ -177,6 +198,13 @@ mod tests {
     fn the_cycles_are_found_with_or_without_a_tag_and_survive_embedding() {
         for (cycle_len, cycles, tag) in [
             (1024, 6, &b"<!>1024 01000000"[..]),
+            (512, 3, b"<!>512 odd!"),
+            (256, 8, b""),
+            (256, 2, b""),
+            (4096, 1, b""),
+            (8192, 1, b""),
+            (1024, 1, b""),
+            (2048, 2, b""),
             (2048, 8, b""),
             (2048, 256, b""),
             (256, 64, b""),
@@ -197,7 +225,7 @@ mod tests {
         assert!(matches!(error(&wav(44_101, 1, b"")), Error::NoCycles(44_101)));
         assert!(matches!(error(&wav(2048, 257, b"")), Error::TooLarge));
         assert!(matches!(error(&wav(100, 3, b"<!>2048 ")), Error::BadCycleLen { .. }));
-        assert!(matches!(error(&wav(2048, 2, b"")[..5000]), Error::Wav(_)));
+        assert!(matches!(error(&wav(2048, 2, b"")[..5000]), Error::NoWav));
         assert!(matches!(error(&wav(1, 0, b"")), Error::NoSound));
         assert!("0:AAAA".parse::<Cycles>().is_err());
     }

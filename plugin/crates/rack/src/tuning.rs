@@ -16,7 +16,7 @@ fn open<T: Default + Send + Sync + 'static>(
     text: &str,
     parse: fn(&str) -> Result<T, scala::Error>,
 ) -> Result<Attached, String> {
-    let parsed = if text.is_empty() {
+    let parsed = if text.is_empty() || text == "none" {
         T::default()
     } else {
         parse(text).map_err(|error| error.to_string())?

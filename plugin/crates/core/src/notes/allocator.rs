@@ -2,10 +2,7 @@
 
 use consort_dsp::QUANTUM;
 
-use super::{Channels, Event, Expression, Message, Note, NoteOn, Target, cc};
-
-/// Keys that mono mode remembers. Past this, it forgets the oldest.
-const MAX_HELD_KEYS: usize = 128;
+use super::{Channels, Event, Expression, HeldKeys, Message, Note, NoteOn, Target, cc};
 
 /// How notes share voices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,8 +58,7 @@ pub struct Allocator {
     /// No voice from here on is in use.
     end: usize,
     channels: Channels,
-    /// The keys that are physically down, oldest first.
-    held_keys: Vec<NoteOn>,
+    held_keys: HeldKeys,
     polyphony: Polyphony,
     changes: u64,
     /// The frame of the event in hand.
@@ -79,7 +75,7 @@ impl Allocator {
             voices: vec![free; voices].into(),
             end: 0,
             channels: Channels::default(),
-            held_keys: Vec::with_capacity(MAX_HELD_KEYS),
+            held_keys: HeldKeys::default(),
             polyphony: Polyphony::Poly(voices / 2),
             changes: 0,
             frame: 0,
@@ -116,9 +112,15 @@ impl Allocator {
         let message = &event.message;
         self.frame = event.frame;
         let command: Commands<'_> = &mut command;
+        if matches!(*message, Message::NoteOff(target) if self.spends(target)) {
+            return;
+        }
+        let overlaps =
+            matches!(message, Message::NoteOn(on) if self.held_keys.holds(Target::note(on)));
+        self.held_keys.apply(message, &self.channels);
         match *message {
-            Message::NoteOn(on) => self.press(on, command),
-            Message::NoteOff(target) => self.note_off(target, command),
+            Message::NoteOn(on) => self.press(on, overlaps, command),
+            Message::NoteOff(target) => self.lift(target, command),
             Message::Choke(target) => self.choke(target, command),
             Message::Express(target, dimension, value) => {
                 for voice in self.in_use().filter(|voice| target.matches(&voice.note.on)) {
@@ -139,7 +141,7 @@ impl Allocator {
             Message::Reset => {
                 self.channels.apply(message);
                 self.in_use().for_each(|voice| voice.life = Life::Free);
-                self.held_keys.clear();
+
                 self.end = 0;
             }
         }
@@ -171,47 +173,21 @@ impl Allocator {
         }
     }
 
-    fn note_off(&mut self, mut target: Target, command: Commands<'_>) {
-        // Songs often strike a key again just before they end its last note. That ending is
-        // spent, or the new note would never be heard. A later one ends the new note, since
-        // waiting for a second that might not come would leave it stuck.
+    /// Songs often strike a key again just before they end its last note. That ending is spent, or
+    /// the new note would never be heard. A later one ends the new note, since waiting for a second
+    /// that might not come would leave it stuck.
+    fn spends(&mut self, ending: Target) -> bool {
         let frame = self.frame;
-        let names_a_key = target.channel.is_some() && target.key.is_some() && target.id.is_none();
-        for voice in self.in_use().filter(|voice| names_a_key && target.matches(&voice.note.on)) {
+        let names_a_key = ending.channel.is_some() && ending.key.is_some() && ending.id.is_none();
+        self.in_use().filter(|voice| names_a_key && ending.matches(&voice.note.on)).any(|voice| {
             let overlapped_on = voice.overlapped_on.take().filter(|_| voice.life == Life::Held);
-            if overlapped_on.is_some_and(|struck| frame.abs_diff(struck) < QUANTUM as u64) {
-                return;
-            }
-        }
-
-        // Where host and keyboard disagree about MPE, a note may end on another channel than it
-        // began on. Its id, or its key within the zone, finds it then.
-        if let Some(channel) = target.channel
-            && !self.held_keys.iter().any(|held| target.matches(held))
-        {
-            let zone = |channel| self.channels.master_of(channel).unwrap_or(channel);
-            let is_meant = |held: &&NoteOn| {
-                target.key == Some(held.key)
-                    && (zone(held.channel) == zone(channel)
-                        || (held.id.is_some() && held.id == target.id))
-            };
-            target.channel =
-                self.held_keys.iter().find(is_meant).map(|held| held.channel).or(target.channel);
-        }
-        self.lift(target, command);
+            overlapped_on.is_some_and(|struck| frame.abs_diff(struck) < QUANTUM as u64)
+        })
     }
 
-    fn press(&mut self, on: NoteOn, command: Commands<'_>) {
+    fn press(&mut self, on: NoteOn, overlaps: bool, command: Commands<'_>) {
         // A key struck again ends its last note, unless the host has told the two apart.
-        let same_key = Target::key(on.channel, on.key);
-        let same_note = Target { id: on.id, ..same_key };
-        let overlaps = self.held_keys.iter().any(|held| same_note.matches(held));
-        self.held_keys.retain(|held| !same_note.matches(held));
-        if self.held_keys.len() == MAX_HELD_KEYS {
-            self.held_keys.remove(0);
-        }
-        self.held_keys.push(on);
-
+        let (same_key, same_note) = (Target::key(on.channel, on.key), Target::note(&on));
         let lead = self.lead();
         let mut caught = false;
         for index in 0..self.end {
@@ -240,13 +216,12 @@ impl Allocator {
     }
 
     fn lift(&mut self, target: Target, command: Commands<'_>) {
-        self.held_keys.retain(|held| !target.matches(held));
         let lead = self.lead();
         for index in 0..self.end {
             let voice = &mut self.voices[index];
             if voice.life == Life::Held && target.matches(&voice.note.on) {
-                match self.held_keys.last() {
-                    Some(&on) if lead == Some(index) => {
+                match self.held_keys.latest() {
+                    Some(on) if lead == Some(index) => {
                         self.play(index, on, self.overlap(), command)
                     }
                     _ => {
@@ -273,7 +248,6 @@ impl Allocator {
     }
 
     fn choke(&mut self, target: Target, command: Commands<'_>) {
-        self.held_keys.retain(|held| !target.matches(held));
         for index in 0..self.end {
             let voice = &self.voices[index];
             if voice.life > Life::Fading && target.matches(&voice.note.on) {

@@ -159,6 +159,11 @@ impl Target {
         Self { channel: Some(channel), key: Some(key), id: None }
     }
 
+    /// The note that this key begins.
+    pub fn note(on: &NoteOn) -> Self {
+        Self { id: on.id, ..Self::key(on.channel, on.key) }
+    }
+
     /// Whether it means this note.
     pub fn matches(&self, note: &NoteOn) -> bool {
         let same_id = match (self.id, note.id) {

@@ -3,6 +3,7 @@
 mod allocator;
 mod channel;
 mod channels;
+mod held_keys;
 mod message;
 mod note;
 mod ring;
@@ -10,6 +11,7 @@ mod ring;
 pub use allocator::{Allocator, Command, Polyphony};
 pub use channel::Channel;
 pub use channels::Channels;
+pub use held_keys::HeldKeys;
 pub use message::{CHANNELS, Dimension, Event, Message, NoteOn, Target, cc};
 pub use note::{Expression, Note};
 pub use ring::{EventRing, EventSender};

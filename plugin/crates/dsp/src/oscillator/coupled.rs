@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
 
-use super::wavetable::{Morph, Places, Reader, Spectrum, Wavetable};
-use super::{Controls, MAX_UNISON, MidSide, Oscillators, START_TURNS, Wave};
+use super::wavetable::{Level, Morph, Places, Reader, Spectrum, Wavetable};
+use super::{Controls, MAX_UNISON, MidSide, Oscillators, START_TURNS, Stack, Wave};
 use crate::{Frames, OVERSAMPLING, QUANTUM, Quantum, Real, SimdLevel, math, vectorize};
 
 /// One channel's quantum at [`OVERSAMPLING`] times the sample rate.
@@ -58,16 +58,48 @@ impl Oscillators {
         LazyLock::force(&CLASSIC);
     }
 
-    /// Renders the mid and side channels of one lane, at the high rate.
+    /// Renders the mid and side channels of one lane, at the high rate. Without `out` it only moves
+    /// on.
     pub fn render_coupled(
         &mut self,
         level: SimdLevel,
         controls: &Controls<'_>,
         lane: usize,
         coupling: Coupling<'_>,
-        out: &mut [Fast; 2],
+        out: Option<&mut [Fast; 2]>,
     ) {
-        vectorize!(level, simd => self.run_coupled(simd, controls, lane, coupling, out));
+        let stack = &mut self.0[lane];
+        match out {
+            Some(out) => stack.render(level, controls, lane, (coupling, f32::INFINITY), out),
+            None => stack.render(level, controls, lane, (coupling, 0.0), &mut Default::default()),
+        };
+    }
+
+    /// Renders the coming quantum's [modulating harmonics](Wavetable::MODULATING_HARMONICS) and
+    /// doesn't move on. Returns their [steepness](Wavetable::steepness).
+    pub fn preview_modulating(
+        &self,
+        level: SimdLevel,
+        controls: &Controls<'_>,
+        lane: usize,
+        coupling: Coupling<'_>,
+        out: &mut [Fast; 2],
+    ) -> f32 {
+        let max_harmonics = Wavetable::MODULATING_HARMONICS as f32;
+        self.0[lane].clone().render(level, controls, lane, (coupling, max_harmonics), out)
+    }
+}
+
+impl Stack {
+    fn render(
+        &mut self,
+        level: SimdLevel,
+        controls: &Controls<'_>,
+        lane: usize,
+        how: (Coupling<'_>, f32),
+        out: &mut [Fast; 2],
+    ) -> f32 {
+        vectorize!(level, simd => self.run_coupled(simd, controls, lane, how, out))
     }
 
     #[inline(always)]
@@ -76,16 +108,16 @@ impl Oscillators {
         simd: S,
         controls: &Controls<'_>,
         lane: usize,
-        coupling: Coupling<'_>,
+        (coupling, max_harmonics): (Coupling<'_>, f32),
         out: &mut [Fast; 2],
-    ) {
-        let (stack, own_step) = (&mut self.0[lane], controls.steps[lane]);
+    ) -> f32 {
+        let own_step = controls.steps[lane];
         // A synced stack's phases are those of the cycles that restart it.
         let lead_step = if let Coupling::Synced(step) = coupling { step } else { own_step };
-        let (phases, steps) = stack.motion(simd, controls, lane, lead_step);
-        stack.advance(phases, steps);
+        let (phases, steps) = self.motion(simd, controls, lane, lead_step);
+        self.advance(phases, steps);
         let (table, morph) = match controls.wave {
-            Wave::Table => (controls.table, stack.morph(controls, lane)),
+            Wave::Table => (controls.table, self.morph(controls, lane)),
             Wave::Saw | Wave::Pulse => (&*CLASSIC, Morph::at(0)),
             Wave::Triangle => (&*CLASSIC, Morph::at(1)),
             Wave::Sine => (&*CLASSIC, Morph::at(2)),
@@ -95,14 +127,17 @@ impl Oscillators {
             harmonics = harmonics.min((FM_BAND_LIMIT / (own_step + deviation)).max(1.0));
         }
         let widths = [
-            std::mem::replace(&mut stack.pulse_width, controls.pulse_widths[lane]),
+            std::mem::replace(&mut self.pulse_width, controls.pulse_widths[lane]),
             controls.pulse_widths[lane],
         ];
 
         *out = Default::default();
-        for part in 0..OVERSAMPLING {
-            let Some(reader) = table.reader(harmonics, morph.part(part, OVERSAMPLING)) else {
-                return;
+        let levels = self.levels(harmonics).map(|level| level.max(Level::holding(max_harmonics)));
+        let fades = levels[0] != levels[1];
+        for read in 0..OVERSAMPLING << usize::from(fades) {
+            let (age, part) = (read / OVERSAMPLING % 2, read % OVERSAMPLING);
+            let Some(reader) = table.reader(levels[age], morph.part(part, OVERSAMPLING)) else {
+                continue;
             };
             let times =
                 (Frames::indices(simd) + (part * QUANTUM) as f32) * (1.0 / OVERSAMPLING as f32);
@@ -130,11 +165,16 @@ impl Oscillators {
                     ends.store(wave.at(simd, Frames::indices(simd) * ratio + START_TURNS));
                     sample += edge * (ends[0] - ends[1]);
                 }
+                if fades {
+                    let share = math::ease(times * (1.0 / QUANTUM as f32));
+                    sample = sample * if age == 0 { share } else { share * -1.0 + 1.0 };
+                }
                 for (out, gains) in out.iter_mut().zip(&controls.unison.gains) {
                     out[part].mix(sample * gains[voice]);
                 }
             }
         }
+        table.steepness(morph)
     }
 }
 

@@ -11,7 +11,7 @@ use fearless_simd::{f32x16, prelude::*};
 pub use self::coupled::{Coupling, Fast};
 use self::lines::Crossings;
 pub use self::unison::{MAX_UNISON, Unison};
-use self::wavetable::{Morph, Places};
+use self::wavetable::{Level, Morph, Places};
 pub use self::wavetable::{Spectrum, Wavetable};
 use crate::lanes::{LANES, Lanes, set_bits};
 use crate::{Frames, QUANTUM, Quantum, Random, Real, SimdLevel, math, vectorize};
@@ -86,6 +86,8 @@ struct Stack {
     pulse_width: f32,
     /// In cycles of the table.
     position: f32,
+    /// What the last quantum read of the table.
+    level: Option<Level>,
     /// Whether `lagging_phases` have been set for this note.
     lags: bool,
     /// For a note that is about to begin: on which frame of the quantum.
@@ -131,6 +133,14 @@ impl Stack {
     fn morph(&mut self, controls: &Controls<'_>, lane: usize) -> Morph {
         Morph::towards(&mut self.position, Self::position_in(controls, lane))
     }
+
+    /// The level to read now, and the last one. If they differ the quantum fades between them,
+    /// since even a harmonic above hearing clicks when it is cut off.
+    #[inline(always)]
+    fn levels(&mut self, max_harmonics: f32) -> [Level; 2] {
+        let level = Level::holding(max_harmonics);
+        [level, self.level.replace(level).unwrap_or(level)]
+    }
 }
 
 /// Room for [`Oscillators`] to work in.
@@ -138,6 +148,7 @@ impl Stack {
 pub struct Scratch {
     crossings: Crossings,
     places: [Places; MAX_UNISON],
+    fading: MidSide,
 }
 
 /// One oscillator of each of eight voices.
@@ -162,17 +173,19 @@ impl Oscillators {
         &mut self,
         level: SimdLevel,
         controls: &Controls<'_>,
-        Scratch { crossings, places }: &mut Scratch,
+        scratch: &mut Scratch,
         out: &mut [MidSide; LANES],
     ) {
         match (controls.wave, controls.unison.is_stereo()) {
             (Wave::Sine, _) => vectorize!(level, simd => self.sines(simd, controls, out)),
-            (Wave::Table, _) => vectorize!(level, simd => self.tables(simd, controls, places, out)),
+            (Wave::Table, _) => {
+                vectorize!(level, simd => self.tables(simd, controls, scratch, out))
+            }
             (_, false) => {
-                vectorize!(level, simd => self.draw::<_, 1>(simd, controls, crossings, out))
+                vectorize!(level, simd => self.draw::<_, 1>(simd, controls, &mut scratch.crossings, out))
             }
             (_, true) => {
-                vectorize!(level, simd => self.draw::<_, 2>(simd, controls, crossings, out))
+                vectorize!(level, simd => self.draw::<_, 2>(simd, controls, &mut scratch.crossings, out))
             }
         }
     }
@@ -203,7 +216,7 @@ impl Oscillators {
         &mut self,
         simd: S,
         controls: &Controls<'_>,
-        places: &mut [Places],
+        Scratch { places, fading, .. }: &mut Scratch,
         out: &mut [MidSide; LANES],
     ) {
         let places = &mut places[..controls.unison.count];
@@ -211,16 +224,25 @@ impl Oscillators {
             let stack = &mut self.0[lane];
             let (phases, steps) = stack.motion(simd, controls, lane, controls.steps[lane]);
             stack.advance(phases, steps);
-            let Some(reader) =
-                controls.table.reader(controls.max_harmonics(lane), stack.morph(controls, lane))
-            else {
-                out[lane] = MidSide::default();
-                continue;
-            };
-            for (voice, places) in (0..MAX_UNISON).zip(&mut *places) {
-                reader.locate(Frames::indices(simd) * steps[voice] + phases[voice], places);
+            let morph = stack.morph(controls, lane);
+            let [level, last_level] = stack.levels(controls.max_harmonics(lane));
+            let reads = [(level, &mut out[lane]), (last_level, &mut *fading)];
+            for (level, out) in reads.into_iter().take(1 + usize::from(level != last_level)) {
+                let Some(reader) = controls.table.reader(level, morph) else {
+                    *out = MidSide::default();
+                    continue;
+                };
+                for (voice, places) in (0..MAX_UNISON).zip(&mut *places) {
+                    reader.locate(Frames::indices(simd) * steps[voice] + phases[voice], places);
+                }
+                reader.read(simd, places, &controls.unison.gains, out);
             }
-            reader.read(simd, places, &controls.unison.gains, &mut out[lane]);
+            if level != last_level {
+                let share = math::ease(Frames::ramp(simd, 0.0, 1.0));
+                for (new, old) in out[lane].iter_mut().zip(&*fading) {
+                    new.store(old.load(simd) + (new.load(simd) - old.load(simd)) * share);
+                }
+            }
         }
     }
 }

@@ -39,19 +39,37 @@ const STARTS: [usize; LEVELS + 1] = {
     starts
 };
 
+/// Which level of a table is read. A greater one holds fewer harmonics, and the last none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Level(u8);
+
+impl Level {
+    /// The fullest with no more than `max_harmonics`.
+    #[inline(always)]
+    pub fn holding(max_harmonics: f32) -> Self {
+        let too_full = HARMONICS.iter().filter(|&&count| count as f32 > max_harmonics).count();
+        Self(too_full as u8 + u8::from(max_harmonics < 1.0))
+    }
+}
+
 /// One cycle as its harmonics, from the fundamental up: the amplitudes of a cosine and a sine.
 pub type Spectrum = Vec<Complex>;
 
 /// Cycles to morph between, ready to play at any pitch.
 #[derive(Debug)]
 pub struct Wavetable {
-    cycles: usize,
     samples: Vec<f32>,
+    /// For each cycle, see [`Self::steepness`].
+    steepness: Vec<f32>,
 }
 
 impl Wavetable {
     /// The most harmonics that a cycle keeps.
     pub const MAX_HARMONICS: usize = HARMONICS[0];
+
+    /// The harmonics with which a cycle modulates the phase of a bright wave. Each further one
+    /// would cost that wave some of its own, to stay clear of aliasing.
+    pub const MODULATING_HARMONICS: usize = 8;
 
     /// The harmonics of one cycle of any length. Its DC is left out.
     pub fn analyse(fft: &Fft, cycle: &[f32]) -> Spectrum {
@@ -113,24 +131,37 @@ impl Wavetable {
                 }
             }
         }
-        Self { cycles: spectra.len(), samples }
+        let steepness = spectra.iter().map(|spectrum| {
+            let harmonics = spectrum.iter().take(Self::MODULATING_HARMONICS).zip(1..);
+            harmonics.map(|(&(cos, sin), n)| f64::from(n) * libm::hypot(cos, sin)).sum::<f64>()
+                as f32
+        });
+        Self { samples, steepness: steepness.collect() }
     }
 
     /// How many cycles it has.
     pub fn cycles(&self) -> usize {
-        self.cycles
+        self.steepness.len()
     }
 
-    /// Prepares to read with no more than `max_harmonics`, or gives `None` if that is less than one.
+    /// At most how many times as steep as a sine a morph's modulating harmonics are.
     #[inline(always)]
-    pub fn reader(&self, max_harmonics: f32, morph: Morph) -> Option<Reader<'_>> {
-        let level = HARMONICS.iter().filter(|&&count| count as f32 > max_harmonics).count();
+    pub fn steepness(&self, morph: Morph) -> f32 {
+        let [first, second] =
+            morph.cycles.map(|cycle| self.steepness[cycle.min(self.cycles() - 1)]);
+        first + (second - first) * morph.shares[1]
+    }
+
+    /// Prepares to read a level, or gives `None` if it is silent.
+    #[inline(always)]
+    pub fn reader(&self, level: Level, morph: Morph) -> Option<Reader<'_>> {
+        let level = usize::from(level.0);
+        let len = (STARTS.get(level + 1)? - STARTS[level] - GUARD) as i32;
         let window = |cycle: usize| {
-            let start = cycle.min(self.cycles - 1) * STARTS[LEVELS] + STARTS[level];
+            let start = cycle.min(self.cycles() - 1) * STARTS[LEVELS] + STARTS[level];
             self.samples[start..].first_chunk().expect("the end is padded")
         };
-        let len = (STARTS[level + 1] - STARTS[level] - GUARD) as i32;
-        (max_harmonics >= 1.0).then(|| Reader { cycles: morph.cycles.map(window), len, morph })
+        Some(Reader { cycles: morph.cycles.map(window), len, morph })
     }
 }
 

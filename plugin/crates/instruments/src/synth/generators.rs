@@ -1,7 +1,7 @@
 //! What eight voices feed their filters: the oscillators, coupled or not, the sub and the noise.
 
 use consort_dsp::lanes::{self, LANES, LaneQuantum, Lanes, Ramp, set_bits};
-use consort_dsp::oscillator::{self, Controls, Coupling, Fast, MidSide, Oscillators};
+use consort_dsp::oscillator::{self, Controls, Coupling, Fast, MidSide, Oscillators, Wave};
 use consort_dsp::simd::{f32x8, prelude::*};
 use consort_dsp::{
     Decimator, Frames, OVERSAMPLING, QUANTUM, Quantum, Random, Real, math, vectorize,
@@ -38,6 +38,11 @@ impl Line {
     fn scale<S: Simd>(&self, simd: S, lane: usize, signal: Frames<S>) -> Frames<S> {
         let (from, to) = (self.0[0][lane], self.0[1][lane]);
         if from == to { signal * to } else { signal * Frames::ramp(simd, from, to) }
+    }
+
+    #[inline(always)]
+    fn is_zero(&self, lane: usize) -> bool {
+        self.0[0][lane] == 0.0 && self.0[1][lane] == 0.0
     }
 
     /// Its course through one of the parts of a quantum at the high rate.
@@ -251,25 +256,40 @@ impl Generators {
             } else {
                 Coupling::Free
             };
-            self.oscillators[1].render_coupled(
-                context.simd,
+            let modulates = !course.fm_turns.is_zero(lane);
+            let both_bright = modulates && controls.iter().all(|own| own.wave != Wave::Sine);
+            let (modulator, level) = (&mut self.oscillators[1], context.simd);
+            let steepness = match both_bright {
+                true => {
+                    modulator.preview_modulating(level, &controls[1], lane, coupling, &mut first)
+                }
+                false => 1.0,
+            };
+            let is_heard = !course.gains[1][0].is_zero(lane) || !course.ring.is_zero(lane);
+            let is_needed = is_heard || (modulates && !both_bright);
+            modulator.render_coupled(
+                level,
                 &controls[1],
                 lane,
                 coupling,
-                &mut second,
+                is_needed.then_some(&mut second),
             );
+
+            let source = if both_bright { &first[0] } else { &second[0] };
             for (part, phase) in phase.iter_mut().enumerate() {
-                phase.store(second[0][part].load(simd) * course.fm_turns.fast(simd, lane, part));
+                phase.store(source[part].load(simd) * course.fm_turns.fast(simd, lane, part));
             }
-            let deviation =
-                std::f32::consts::TAU * course.fm_turns.0[1][lane] * course.steps[1][lane];
+            let deviation = std::f32::consts::TAU
+                * steepness
+                * course.fm_turns.0[1][lane]
+                * course.steps[1][lane];
             let coupling = Coupling::Modulated { phase: &phase, deviation };
             self.oscillators[0].render_coupled(
-                context.simd,
+                level,
                 &controls[0],
                 lane,
                 coupling,
-                &mut first,
+                Some(&mut first),
             );
 
             for part in 0..OVERSAMPLING {

@@ -150,7 +150,7 @@ impl Matrix {
         }
     }
 
-    fn is_routed(&self, index: usize) -> bool {
+    pub fn is_routed(&self, index: usize) -> bool {
         self.targets.iter().any(|target| target.index == index)
     }
 

@@ -42,10 +42,29 @@ pub struct Synth {
     matrix: Matrix,
     random: Random,
     allocator: Allocator,
-    /// The pitch of the last note, for the next to glide from.
-    last_pitch: Option<f32>,
+    last_notes: LastNotes,
     banks: Box<[Bank]>,
     scratch: Box<Scratch>,
+}
+
+/// Where new notes glide from.
+#[derive(Default)]
+struct LastNotes {
+    /// The latest note's frame and pitch.
+    latest: Option<(u64, f32)>,
+    /// The pitch of the last note before that frame.
+    earlier: Option<f32>,
+}
+
+impl LastNotes {
+    /// Notes a note, and returns where it comes from. Those of a chord don't come from each other.
+    fn follow(&mut self, frame: u64, pitch: f32) -> Option<f32> {
+        if let Some((_, last)) = self.latest.replace((frame, pitch)).filter(|last| last.0 != frame)
+        {
+            self.earlier = Some(last);
+        }
+        self.earlier
+    }
 }
 
 /// The patch as all voices play it at present.
@@ -130,7 +149,7 @@ impl Processor for Synth {
             matrix,
             random: Random::new(0),
             allocator: Allocator::new(VOICE_SLOTS),
-            last_pitch: None,
+            last_notes: LastNotes::default(),
             banks: (0..VOICE_SLOTS / LANES).map(|_| Bank::new(rate)).collect(),
             scratch: Box::default(),
         })
@@ -219,17 +238,27 @@ impl Synth {
         let context = self.sound.context();
         let only_overlaps_glide = self.sound.knobs.mode == Polyphony::Legato;
         self.allocator.handle(event, |voice, command, note| {
+            let sounding = self.banks.iter().find_map(|bank| {
+                set_bits(bank.playing).next().map(|lane| bank.modulators.lfo_places(lane))
+            });
             let (bank, lane) = (&mut self.banks[voice / LANES], voice % LANES);
             let glide_from = match command {
                 Command::Release | Command::Fade => None,
                 Command::Start => {
                     bank.playing |= 1 << lane;
                     bank.modulators.clear(lane, offset, &context, &mut self.random);
+                    // The shared clock knows nothing of routings, so there a note joins the others.
+                    for (index, place) in sounding.into_iter().flatten().enumerate() {
+                        let lfo = &context.knobs.lfos[index];
+                        if lfo.free && self.matrix.is_routed(lfo.rate_hz.index) {
+                            bank.modulators.place_lfo(index, lane, place);
+                        }
+                    }
                     bank.restart_sound(lane, offset, &context, &mut self.random);
-                    self.last_pitch.replace(note.on.pitch())
+                    self.last_notes.follow(event.frame, note.on.pitch())
                 }
                 Command::Restrike | Command::Slide => {
-                    self.last_pitch = Some(note.on.pitch());
+                    self.last_notes.follow(event.frame, note.on.pitch());
                     Some(bank.modulators.pitch[lane])
                 }
             };
@@ -240,7 +269,8 @@ impl Synth {
             for bank in &mut self.banks {
                 set_bits(bank.playing).for_each(|lane| bank.stop(lane));
             }
-            (self.random, self.last_pitch) = (Random::new(self.sound.clocks.seed), None);
+            self.random = Random::new(self.sound.clocks.seed);
+            self.last_notes = LastNotes::default();
             self.settle(false, false);
             self.sound.clocks.reset();
         }

@@ -10,6 +10,7 @@ use super::knobs::{ENVELOPES, EnvelopeKnobs, LFOS};
 use super::matrix::{Matrix, Pass, Sources};
 
 const GESTURES: usize = 8;
+const BEND: usize = 4;
 const KEY_CENTRE: f32 = 60.0;
 
 #[derive(Clone, Default)]
@@ -27,9 +28,11 @@ pub struct Modulators {
     glide_left: Lanes,
     gestures: [[Smoother; GESTURES]; LANES],
     gesture_targets: [[f32; GESTURES]; LANES],
-    /// A bit for each lane whose gestures are on their way, and for each that begins this quantum.
+    /// A bit for each lane whose gestures are on their way, for each that begins this quantum, and
+    /// for each that has just been given another note.
     moving: u8,
     fresh: u8,
+    retuned: u8,
     gates: Gates,
     envelopes: [Envelopes; ENVELOPES],
     lfos: [Lfos; LFOS],
@@ -55,6 +58,14 @@ impl Modulators {
         }
     }
 
+    pub fn lfo_places(&self, lane: usize) -> [(f64, u64); LFOS] {
+        self.lfos.each_ref().map(|lfos| lfos.place_of(lane))
+    }
+
+    pub fn place_lfo(&mut self, index: usize, lane: usize, (turns, seed): (f64, u64)) {
+        self.lfos[index].place(lane, turns, seed);
+    }
+
     /// Ends a lane's envelopes, so that an idle lane has no say in where the others' lines break.
     pub fn stop(&mut self, lane: usize) {
         self.gates.clear(lane);
@@ -78,7 +89,8 @@ impl Modulators {
         let pitch = note.on.pitch();
         self.glide_from[lane] = glide_from.map_or(0.0, |from| from - pitch);
         (self.note_pitch[lane], self.pitch[lane], self.glide_left[lane]) =
-            (pitch, glide_from.unwrap_or(pitch), 1.0);
+            (pitch, glide_from.unwrap_or(pitch), f32::from(glide_from.is_some()));
+        self.retuned |= 1 << lane;
         self.sources.key[lane] = ((pitch - KEY_CENTRE) / 60.0).clamp(-1.0, 1.0);
         self.gesture_targets[lane][0] = note.on.velocity;
     }
@@ -92,7 +104,12 @@ impl Modulators {
             [targets[0], pressure, timbre, wheel, semitones, wheel * wheel_depth, left, right];
         if self.fresh >> lane & 1 == 1 {
             self.gestures[lane] = targets.map(Smoother::at);
+        } else if self.retuned >> lane & 1 == 1 {
+            // The last note's bend is no gesture on this one, but it is where a glide starts.
+            let bend = std::mem::replace(&mut self.gestures[lane][BEND], Smoother::at(semitones));
+            self.glide_from[lane] += bend.value() - semitones;
         }
+        self.retuned &= !(1 << lane);
         self.moving |= 1 << lane;
     }
 
@@ -148,7 +165,7 @@ impl Modulators {
             self.sources.lfos[index].store(values);
         }
         matrix.modulate(simd, Pass::AfterModulators, &self.sources);
-        self.envelopes[0].silent(simd)
+        self.envelopes[0].silent(simd, matrix.is_routed(context.knobs.envelopes[0].sustain.index))
     }
 
     fn follow_gestures(&mut self, context: &Context<'_>) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use consort_core::instrument::Settings;
-use consort_core::notes::{Channels, Event, Message};
+use consort_core::notes::{Channels, Event, HeldKeys, Message};
 use consort_core::{Background, Runner, Setup, Transport};
 use consort_dsp::simd::Simd;
 use consort_dsp::{Dip, Frames, SimdLevel, vectorize};
@@ -31,6 +31,7 @@ pub struct Mixer {
     runner: Runner,
     patience: Patience,
     pub situation: Situation,
+    held_keys: HeldKeys,
     layers: [Layer; LAYERS],
     effects: Chain,
     master: Master,
@@ -66,6 +67,7 @@ impl Mixer {
                 channels: Channels::default(),
                 transport: Transport::new(sample_rate),
             },
+            held_keys: HeldKeys::default(),
             layers,
             effects: Chain::new(sample_rate, simd),
             master: Master::new(
@@ -135,7 +137,17 @@ impl Mixer {
     }
 
     pub fn send(&mut self, event: Event) {
-        let Some(message) = event.message.sanitized() else { return };
+        let channels = &self.situation.channels;
+        let message = match event.message.sanitized() {
+            // A layer can't do this, since it only sees the keys in its ranges.
+            Some(Message::NoteOff(target)) => {
+                Message::NoteOff(self.held_keys.find(target, channels))
+            }
+            Some(message) => message,
+            None => return,
+        };
+        self.held_keys.apply(&message, channels);
+
         let event = Event { message, ..event };
         for layer in &mut self.layers {
             layer.send(event, &self.master, &self.situation);
@@ -146,6 +158,7 @@ impl Mixer {
 
     /// Turns the song back. Call [`restart_layers`](Self::restart_layers) next.
     pub fn reset(&mut self) {
+        self.held_keys.apply(&Message::Reset, &self.situation.channels);
         self.situation.channels.apply(&Message::Reset);
         self.situation.transport.apply(&Event { frame: 0, message: Message::Reset });
         self.fall_silent();

@@ -253,3 +253,16 @@ fn at_any_settings_they_stay_finite_allocate_nothing_give_the_same_bits_and_fall
         }
     }
 }
+
+#[test]
+fn an_echo_keeps_the_middle_of_its_band_however_narrow_that_is() {
+    for (low, high) in [(1000, 1000), (650, 1500), (100, 10_000)] {
+        let settings = format!(
+            "{SINE} a.delay=100 delay.sync=off delay.time=0.25 delay.feedback=95 delay.ping_pong=0 \
+             a.synth.env1.attack=0.02 delay.low_cut={low} delay.high_cut={high}"
+        );
+        let samples = left(&settings, &[on(0, 83), off(4000, 83)], RATE);
+        let echo = |number: usize| rms(&samples[number * RATE / 4..][..RATE / 4]);
+        assert_near(echo(3) / echo(2), 0.945, 0.005);
+    }
+}

@@ -61,3 +61,12 @@ fn a_bend_is_smooth_and_even_under_a_tuning() {
         0.1,
     );
 }
+
+#[test]
+fn an_mpe_note_off_ends_its_own_note_alone_whatever_the_layers_take() {
+    let settings = format!("{SINE} master.mpe=true a.velocity_high=80");
+    let held = [midi(0, [0x91, 60, 60]), midi(100, [0x92, 60, 120]), midi(200, [0x82, 60, 0])];
+    assert!(peak(&left(&settings, &held, RATE)[RATE / 2..]) > 0.01);
+    let ended_elsewhere = [&held[..], &[off(300, 60)]].concat();
+    assert_eq!(peak(&left(&settings, &ended_elsewhere, RATE)[RATE / 2..]), 0.0);
+}

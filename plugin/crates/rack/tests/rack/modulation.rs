@@ -251,3 +251,50 @@ fn the_lfo_and_the_wheel_make_sidebands_at_the_lfos_rate() {
     assert_near(sideband_db(&route(1, "lfo1", "pitch", 0.52), 0), db(0.161), 0.1);
     assert_near(sideband_db("", 127), db(0.161), 0.1);
 }
+
+#[test]
+fn a_held_note_comes_back_when_its_sustain_does() {
+    let voice = format!("{SINE} a.synth.env1.decay=0.01");
+    let by_pressure = (
+        format!("a.synth.env1.sustain=0 {}", route(1, "pressure", "env1.sustain", 100.0)),
+        vec![on(0, 69), midi(24_000, [0xD0, 127, 0])],
+    );
+    let knob = |frame, to| set(frame, "a.synth.env1.sustain", to);
+    let by_knob = (String::new(), vec![on(0, 69), knob(1000, "0"), knob(24_000, "100")]);
+    for (settings, cues) in [by_pressure, by_knob] {
+        let samples = left(&format!("{voice} {settings}"), &cues, RATE);
+        assert_eq!(peak(&samples[23_000..24_000]), 0.0);
+        assert!(peak(&samples[40_000..]) > 0.1);
+    }
+}
+
+#[test]
+fn a_chords_notes_do_not_glide_from_each_other() {
+    let chord =
+        |glide| left(&format!("{SINE} a.synth.glide={glide}"), &[on(0, 48), on(0, 72)], 9000);
+    assert_eq!(first_difference(&chord(1), &chord(0)), None);
+}
+
+#[test]
+fn an_mpe_glide_leaves_from_the_bent_pitch() {
+    let settings = format!("{SINE} master.mpe=true a.synth.mode=legato a.synth.glide=10");
+    let cues = [midi(0, [0xE1, 0, 0x50]), midi(0, [0x91, 60, 99]), midi(9000, [0x92, 74, 99])];
+    let samples = left(&settings, &cues, 19_000);
+    assert_near(cents(Spectrum::new(&samples[9000..], 48e3).strongest_hz(), key_hz(72)), 2.0, 1.0);
+}
+
+#[test]
+fn a_free_lfo_keeps_notes_in_step_when_its_rate_is_routed() {
+    let settings = format!(
+        "{SINE} a.synth.level=0 a.synth.lfo2.mode=free a.synth.lfo2.shape=square a.synth.lfo2.rate=2 {} {}",
+        route(1, "lfo2", "level", 100.0),
+        route(2, "wheel", "lfo2.rate", 10.0),
+    );
+    let gaps = |cues: &[_]| {
+        let samples = left(&settings, cues, 2 * RATE);
+        samples[RATE..].chunks(32).map(|quantum| peak(quantum) == 0.0).collect::<Vec<_>>()
+    };
+    let cues = [midi(0, [0xB0, 1, 127]), on(0, 60), on(35_000, 67)];
+    assert!(gaps(&cues).contains(&true));
+    assert_eq!(gaps(&cues), gaps(&cues[..2]));
+}

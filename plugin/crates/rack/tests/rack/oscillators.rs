@@ -1,6 +1,6 @@
 //! Wavetables, coupled oscillators, the sub, the noise and the voice's drive.
 
-use consort_measure::{Spectrum, cents, db, first_difference, key_hz, rms};
+use consort_measure::{Spectrum, cents, db, first_difference, key_hz, peak, peak_below, rms};
 use consort_rack::{Catalog, Patch};
 
 use crate::support::*;
@@ -20,6 +20,10 @@ fn sync_fm_ring_modulation_and_drive_alias_under_minus_60_db() {
         "a.synth.osc2.wave=sine a.synth.osc2.pitch=12 a.synth.fm=30".to_owned(),
         "a.synth.osc1.wave=sine a.synth.osc2.wave=triangle a.synth.fm=30".to_owned(),
         "a.synth.osc1.wave=sine a.synth.fm=20".to_owned(),
+                "a.synth.fm=10".to_owned(),
+        "a.synth.fm=30 a.synth.osc1.wave=pulse a.synth.osc2.wave=pulse".to_owned(),
+        "a.synth.fm=20 a.synth.osc1.table=Vowels".to_owned(),
+        "a.synth.fm=20 a.synth.osc1.table=Vowels a.synth.osc2.table=Reed".to_owned(),
         "a.synth.ring=100 a.synth.osc2.pitch=12".to_owned(),
         "a.synth.drive=50".to_owned(),
         "a.synth.drive=100 a.synth.osc1.wave=sine".to_owned(),
@@ -158,4 +162,16 @@ fn an_imported_table_is_embedded_and_plays_the_same_from_the_text() {
     let spectrum = Spectrum::new(&found, RATE as f64);
     assert_near(spectrum.amplitude(1320.0) / spectrum.amplitude(440.0), 1.0 / 3.0, 0.001);
     assert_eq!(first_difference(&found, &again), None);
+}
+
+#[test]
+fn vibrato_takes_a_table_from_one_bandwidth_to_the_next_without_a_click() {
+    for settings in ["a.synth.osc1.table=Classic a.synth.osc1.position=66.667", SYNC] {
+        for key in 87..97 {
+            let samples = left(settings, &[midi(0, [0xB0, 1, 127]), on(0, key)], RATE / 2);
+            let click =
+                db(peak_below(&samples[8000..], 0.5 * key_hz(key), RATE as f64) / peak(&samples));
+            assert!(click < -70.0, "{settings}, key {key}: {click:.0} dB");
+        }
+    }
 }
