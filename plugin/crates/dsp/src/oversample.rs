@@ -18,6 +18,10 @@ const SECOND: [[f32; 2]; 2] = [[0.0463483, 0.18335818], [0.41198653, 0.75779]];
 /// A vector whose halves hold the same signals at two moments, the earlier first. In a filter, the
 /// halves are its two paths.
 pub(crate) trait Pair<S: Simd>: SimdFloat<S, Element = f32> + Real {
+    /// By how many frames one stage runs ahead of the next. A narrow one waits on its own last
+    /// sample, so the two share a loop; a wide one needs all the registers.
+    const LEAD: usize;
+
     /// Each half in both places.
     fn doubled(self) -> [Self; 2];
 
@@ -26,6 +30,8 @@ pub(crate) trait Pair<S: Simd>: SimdFloat<S, Element = f32> + Real {
 }
 
 impl<S: Simd> Pair<S> for f32x16<S> {
+    const LEAD: usize = QUANTUM;
+
     #[inline(always)]
     fn doubled(self) -> [Self; 2] {
         let (low, high) = self.split();
@@ -40,6 +46,8 @@ impl<S: Simd> Pair<S> for f32x16<S> {
 }
 
 impl<S: Simd> Pair<S> for f32x4<S> {
+    const LEAD: usize = 4;
+
     #[inline(always)]
     fn doubled(self) -> [Self; 2] {
         let halves = self.bitcast::<f64x2<S>>();
@@ -72,6 +80,26 @@ impl<V: Real, const NODES: usize> Halfband<V, NODES> {
         }
         self.nodes[NODES - 1] = signal;
         signal
+    }
+}
+
+/// Takes each frame of a quantum through two stages.
+#[inline(always)]
+fn in_series<S: Simd, V: Pair<S>>(
+    simd: S,
+    mut earlier: impl FnMut(usize) -> V,
+    mut later: impl FnMut(usize, V),
+) {
+    let mut between = [V::splat(simd, 0.0); QUANTUM];
+    for (frame, pair) in between[..V::LEAD].iter_mut().enumerate() {
+        *pair = earlier(frame);
+    }
+    for frame in V::LEAD..QUANTUM {
+        between[frame] = earlier(frame);
+        later(frame - V::LEAD, between[frame - V::LEAD]);
+    }
+    for (frame, &pair) in between.iter().enumerate().skip(QUANTUM - V::LEAD) {
+        later(frame, pair);
     }
 }
 
@@ -126,14 +154,16 @@ impl Stages {
             self.load::<S, V, 4>(simd, 0, &FIRST, false),
             self.load::<S, V, 3>(simd, 4, &SECOND, false),
         );
-        let mut doubled_rate = [V::splat(simd, 0.0); QUANTUM];
-        for (frame, pair) in doubled_rate.iter_mut().enumerate() {
-            *pair = first.paths(read(frame));
-        }
-        for (frame, pair) in doubled_rate.iter().enumerate() {
-            let [earlier, later] = pair.doubled();
-            write(frame, [second.paths(earlier), second.paths(later)]);
-        }
+        in_series(
+            simd,
+            #[inline(always)]
+            |frame| first.paths(read(frame)),
+            #[inline(always)]
+            |frame, pair: V| {
+                let [earlier, later] = pair.doubled();
+                write(frame, [second.paths(earlier), second.paths(later)]);
+            },
+        );
         self.keep(0, &first.nodes);
         self.keep(4, &second.nodes);
     }
@@ -152,19 +182,21 @@ impl Stages {
             self.load::<S, V, 4>(simd, 0, &FIRST, true),
             self.load::<S, V, 3>(simd, 4, &SECOND, true),
         );
-        let mut doubled_rate = [V::splat(simd, 0.0); QUANTUM];
-        for (frame, pair) in doubled_rate.iter_mut().enumerate() {
-            *pair = V::folded(second.paths(read(2 * frame)), second.paths(read(2 * frame + 1)));
-        }
         let (mut dc, dc_rate) =
             (V::from_slice(simd, &self.0[7][..V::LEN]), math::dc_rate(sample_rate));
-        for (frame, pair) in doubled_rate.iter().enumerate() {
-            let paths = first.paths(*pair);
-            // Each stage gives twice the mean of its paths.
-            let sample = V::folded(paths, paths) * 0.25;
-            // Saturation, sync and FM all make DC out of a wave that had none.
-            write(frame, math::without_dc(sample, &mut dc, dc_rate));
-        }
+        in_series(
+            simd,
+            #[inline(always)]
+            |frame| V::folded(second.paths(read(2 * frame)), second.paths(read(2 * frame + 1))),
+            #[inline(always)]
+            |frame, pair| {
+                let paths = first.paths(pair);
+                // Each stage gives twice the mean of its paths.
+                let sample = V::folded(paths, paths) * 0.25;
+                // Saturation, sync and FM all make DC out of a wave that had none.
+                write(frame, math::without_dc(sample, &mut dc, dc_rate));
+            },
+        );
         self.keep(0, &first.nodes);
         self.keep(4, &second.nodes);
         self.keep(7, &[dc]);

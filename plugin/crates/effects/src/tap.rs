@@ -1,6 +1,6 @@
 //! Reading a delay line at a time that may jump, and taming what comes back.
 
-use consort_dsp::simd::Simd;
+use consort_dsp::simd::{f32x4, prelude::*};
 use consort_dsp::{DelayLine, Frames, QUANTUM, Quantum, math};
 
 use crate::Stereo;
@@ -51,8 +51,8 @@ impl Tap {
 /// nothing gains.
 #[derive(Default)]
 pub struct Tone {
-    /// For left and right: a lowpass at the low cut, and one at the high cut.
-    lowpasses: [[f32; 2]; 2],
+    /// A lowpass at the low cut and one at the high cut, with left and right in their first lanes.
+    lowpasses: [[f32; 4]; 2],
     /// The rates of the two, and the gain into the second.
     factors: [Last; 3],
 }
@@ -71,17 +71,17 @@ impl Tone {
         ramps[2].store(self.factors[1].ramp(simd, 1.0 - high));
         ramps[3].store(self.factors[2].ramp(simd, gain));
         let [low_rates, low_kept, high_kept, gains] = ramps;
-        let mut lowpasses = self.lowpasses;
+        let (mut low, mut high) = (
+            f32x4::load_array(simd, self.lowpasses[0]),
+            f32x4::load_array(simd, self.lowpasses[1]),
+        );
         for frame in 0..QUANTUM {
-            for (sample, [low, high]) in
-                [&mut left[frame], &mut right[frame]].into_iter().zip(&mut lowpasses)
-            {
-                *low = *low * low_kept[frame] + *sample * low_rates[frame];
-                *high = *high * high_kept[frame] + (*sample - *low) * gains[frame];
-                *sample = *high;
-            }
+            let sample = f32x4::load_array(simd, [left[frame], right[frame], 0.0, 0.0]);
+            low = low * low_kept[frame] + sample * low_rates[frame];
+            high = high * high_kept[frame] + (sample - low) * gains[frame];
+            (left[frame], right[frame]) = (high[0], high[1]);
         }
-        self.lowpasses = lowpasses.map(|side| side.map(math::flush));
+        self.lowpasses = [math::flush(low).to_array(), math::flush(high).to_array()];
     }
 }
 

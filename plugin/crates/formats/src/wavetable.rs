@@ -140,10 +140,9 @@ fn untagged_cycle_len(samples: &[f64]) -> Option<usize> {
     } else if !len.is_multiple_of(LONG) {
         SHORT
     } else {
-        // In a table, each cycle resembles its neighbour more than those further off.
-        let (short, long) = (likeness(SHORT), likeness(LONG));
-        let usual_slow_share = if len == WAVE_EDIT_SAMPLES { 0.3 } else { 0.1 };
-        let is_short = short > long - 0.1 && slow_share < usual_slow_share;
+        // In a table, each cycle tends to resemble its neighbour more than those further off.
+        let repeats = likeness(SHORT) > likeness(LONG).max(0.5) && slow_share < 0.3;
+        let is_short = repeats || slow_share < if len == WAVE_EDIT_SAMPLES { 0.125 } else { 0.02 };
         if is_short && len <= MAX_CYCLES * SHORT { SHORT } else { LONG }
     })
 }
