@@ -74,6 +74,7 @@ fn report_quality() -> Result<()> {
             (48..=96).step_by(6),
         ),
         ("sines at 1:2 and 40% FM", &format!("{tuned} a.synth.fm=40"), (48..=96).step_by(6)),
+        ("saws at 1:1 and 10% FM", "a.synth.fm=10", (48..=96).step_by(6)),
         ("50% voice drive", "a.synth.drive=50", (48..=96).step_by(6)),
         ("the drive effect at 24 dB", "drive.on=1 drive.gain=24", (48..=96).step_by(6)),
     ] {

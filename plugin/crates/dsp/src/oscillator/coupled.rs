@@ -1,5 +1,5 @@
-//! Oscillators that are synced or frequency-modulated. Their waves have no stored edges, so all are
-//! read from tables, at four times the sample rate.
+//! Oscillators that are synced or frequency-modulated. Their waves have no stored edges, so all but
+//! the sine are read from tables, at four times the sample rate.
 
 use std::f64::consts::PI;
 use std::sync::LazyLock;
@@ -142,8 +142,7 @@ impl Stack {
             let times =
                 (Frames::indices(simd) + (part * QUANTUM) as f32) * (1.0 / OVERSAMPLING as f32);
             let width = times * ((widths[1] - widths[0]) / QUANTUM as f32) + widths[0];
-            let wave =
-                Shaped { reader, pulse_width: (controls.wave == Wave::Pulse).then_some(width) };
+            let wave = Shaped { wave: controls.wave, reader, pulse_width: width };
             for voice in 0..controls.unison.count {
                 let mut turns = times * steps[voice] + phases[voice];
                 let (mut edge, ratio) = (None, own_step / lead_step);
@@ -179,8 +178,9 @@ impl Stack {
 }
 
 struct Shaped<'a, S: Simd> {
+    wave: Wave,
     reader: Reader<'a>,
-    pulse_width: Option<Frames<S>>,
+    pulse_width: Frames<S>,
 }
 
 impl<S: Simd> Shaped<'_, S> {
@@ -192,17 +192,16 @@ impl<S: Simd> Shaped<'_, S> {
             (signs[0][0], signs[0][1]) = (1.0, -1.0);
             signs
         };
-        let (mut places, mut out) = ([Places::default(); 2], MidSide::default());
-        self.reader.locate(math::wrap(turns), &mut places[0]);
-        if let Some(width) = self.pulse_width {
-            self.reader.locate(math::wrap(turns + width), &mut places[1]);
+        if self.wave == Wave::Sine {
+            return math::sin_turns(turns - START_TURNS);
         }
-        self.reader.read(
-            simd,
-            &places[..1 + usize::from(self.pulse_width.is_some())],
-            &SIGNS,
-            &mut out,
-        );
+        let (mut places, mut out) = ([Places::default(); 2], MidSide::default());
+        let is_pulse = self.wave == Wave::Pulse;
+        self.reader.locate(math::wrap(turns), &mut places[0]);
+        if is_pulse {
+            self.reader.locate(math::wrap(turns + self.pulse_width), &mut places[1]);
+        }
+        self.reader.read(simd, &places[..1 + usize::from(is_pulse)], &SIGNS, &mut out);
         out[0].load(simd)
     }
 }
