@@ -74,7 +74,10 @@ fn every_public_map_puts_its_frequency_on_its_key_and_lays_out_the_rest() {
     let Some(corpus) = optional("CONSORT_CORPUS") else { return };
     let file = |name: &str| corpus.join("tuning").join(name);
     for map in files(&file(""), "kbm") {
-        if map.to_string_lossy().contains("from-59") {
+        if ["whitekeys-from-59", "whitekeysalt-from-59"]
+            .iter()
+            .any(|name| map.to_string_lossy().contains(name))
+        {
             // These two leave their own reference key out.
             let refusal = KeyMap::parse(&fs::read_to_string(&map).unwrap()).unwrap_err();
             assert!(refusal.to_string().contains("reference key"), "{refusal}");
