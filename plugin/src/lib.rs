@@ -1,7 +1,10 @@
 //! Consort as a CLAP and VST3 plugin: the rack, wrapped in nice-plug.
 
 mod changes;
+mod editor;
 mod events;
+mod host_param;
+mod outbox;
 mod params;
 mod state;
 #[cfg(test)]
@@ -15,7 +18,9 @@ use consort_rack::core::dsp::SimdLevel;
 use consort_rack::core::{Pace, WorkerThread};
 use consort_rack::{Options, Rack};
 use nice_plug::prelude::*;
+use nice_plug_egui::RepaintNotifier;
 
+use crate::editor::Opener;
 use crate::params::HostParams;
 use crate::transport::TransportWatcher;
 
@@ -23,6 +28,7 @@ use crate::transport::TransportWatcher;
 struct Consort {
     params: Arc<HostParams>,
     running: Option<Running>,
+    repaint: RepaintNotifier,
 }
 
 struct Running {
@@ -49,13 +55,17 @@ impl Plugin for Consort {
     // nice-plug allocates on the audio thread past this.
     const INPUT_EVENT_CAPACITY: usize = 32_768;
 
-    type Editor = ();
+    type Editor = Opener;
     type SysExMessage = ();
     // nice-plug's executor outlives instances, so the rack has a worker of its own.
     type BackgroundTask = ();
 
     fn params(&self) -> Arc<dyn Params> {
         self.params.clone()
+    }
+
+    fn editor(&mut self, _: AsyncExecutor<Self>) -> Option<Opener> {
+        Some(Opener::new(self.params.clone(), self.repaint.clone()))
     }
 
     fn filter_state(state: &mut PluginState) {
@@ -81,9 +91,12 @@ impl Plugin for Consort {
             Some(running) if running.timing == (rate, pace) => running.rack,
             older => {
                 let options = Options::new(rate, pace).with_simd(simd_level());
-                let mut rack = Rack::new(&self.params.patch(), options, WorkerThread::default());
+                let mut rack = self
+                    .params
+                    .build_rack(|patch| Rack::new(patch, options, WorkerThread::default()));
                 older.inspect(|older| rack.succeed(&older.rack));
-                self.params.attach(&mut rack);
+                // An editor that is open has to begin watching this one.
+                self.repaint.request_repaint();
                 rack
             }
         };
@@ -118,6 +131,10 @@ impl Plugin for Consort {
                     [left, right],
                     news.chain(events.filter_map(|event| events::translate(event, api))),
                 );
+                rack.moves().take(|index, value| _ = self.params.set(index, value));
+                if rack.has_news() {
+                    self.repaint.request_repaint();
+                }
                 rack.tail_frames()
             }),
             _ => None,

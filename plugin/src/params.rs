@@ -1,66 +1,34 @@
-//! The rack's parameters as the host sees them: linear ranges, under our own curves and text.
+//! The patch, as the host, the editor and the rack share it.
 
 use std::collections::BTreeMap;
-
 use std::sync::{Arc, Mutex};
 
+use consort_editor::Change;
 use consort_rack::core::lock;
-use consort_rack::{Catalog, DEFAULT_PRESET, Loader, Patch, Presets, Rack};
+use consort_rack::{Catalog, DEFAULT_PRESET, Loader, Patch, Presets, Rack, Remote};
+use nice_plug::context::gui::GuiContext;
 use nice_plug::params::InternalParamMut;
 use nice_plug::prelude::*;
 
 use crate::changes::Changes;
+use crate::host_param::{HostParam, plain_of, value_of};
+use crate::outbox::{Outbox, REVISION_KEY};
 use crate::state;
 
-enum HostParam {
-    /// Holds the position, from 0 to 1.
-    Continuous(FloatParam),
-    /// Holds the value.
-    Stepped(IntParam),
-}
-
-impl HostParam {
-    fn new(catalog: &Arc<Catalog>, index: usize, default: f32, changes: &Arc<Changes>) -> Self {
-        let param = &catalog.params()[index];
-        let (shown, typed, changes) = (catalog.clone(), catalog.clone(), changes.clone());
-        if param.is_continuous() {
-            let range = FloatRange::Linear { min: 0.0, max: 1.0 };
-            let show = move |at| shown.params()[index].format(shown.params()[index].value_at(at));
-            let parse = move |text: &str| {
-                let param = &typed.params()[index];
-                Some(param.position(param.snap(param.parse(text)?)))
-            };
-            let host = FloatParam::new(&param.name, param.position(default), range)
-                .with_value_to_string(Arc::new(show))
-                .with_string_to_value(Arc::new(parse))
-                .with_callback(Arc::new(move |_| changes.mark(index)));
-            Self::Continuous(host)
-        } else {
-            let (min, max) = param.bounds();
-            let range = IntRange::Linear { min: min as i32, max: max as i32 };
-            let parse = move |text: &str| {
-                Some(typed.params()[index].parse(text)?.clamp(min.into(), max.into()) as i32)
-            };
-            let host = IntParam::new(&param.name, default as i32, range)
-                .with_value_to_string(Arc::new(move |value| {
-                    shown.params()[index].format(value as f32)
-                }))
-                .with_string_to_value(Arc::new(parse))
-                .with_callback(Arc::new(move |_| changes.mark(index)));
-            Self::Stepped(if param.automatable { host } else { host.non_automatable() })
-        }
-    }
+struct Kept {
+    /// Its values are brought up to date whenever it is needed.
+    patch: Patch,
+    loader: Option<Loader>,
 }
 
 /// One host parameter for each of the catalog's, and the rest of the patch.
 pub struct HostParams {
     catalog: Arc<Catalog>,
-    params: Box<[HostParam]>,
+    pub params: Box<[HostParam]>,
     changes: Arc<Changes>,
-
-    /// The patch that was last restored, for all of it that is no host parameter.
-    restored: Mutex<Patch>,
-    loader: Mutex<Option<Loader>>,
+    outbox: Outbox,
+    kept: Mutex<Kept>,
+    pub remote: Mutex<Option<Remote>>,
 }
 
 impl Default for HostParams {
@@ -74,8 +42,9 @@ impl Default for HostParams {
             params: values
                 .map(|(index, &value)| HostParam::new(&catalog, index, value, &changes))
                 .collect(),
-            restored: Mutex::new(patch),
-            loader: Mutex::new(None),
+            outbox: Outbox::new(patch.values().len()),
+            kept: Mutex::new(Kept { patch, loader: None }),
+            remote: Mutex::new(None),
             catalog,
             changes,
         }
@@ -83,76 +52,120 @@ impl Default for HostParams {
 }
 
 impl HostParams {
-    /// The patch as it stands, without the host's modulation.
-    pub fn patch(&self) -> Patch {
-        let mut patch = lock(&self.restored);
-        for (index, (host, param)) in self.params.iter().zip(self.catalog.params()).enumerate() {
-            let value = match host {
-                HostParam::Continuous(host) => param.value_at(host.unmodulated_plain_value()),
-                HostParam::Stepped(host) => host.unmodulated_plain_value() as f32,
-            };
-            patch.set_value(index, value.into());
-        }
-        patch.clone()
+    fn plain(&self, index: usize) -> f32 {
+        self.outbox.kept(index).unwrap_or_else(|| self.params[index].unmodulated())
     }
 
-    /// Has later restores go to a new rack, which was made from [`patch`](Self::patch).
-    pub fn attach(&self, rack: &mut Rack) {
-        *lock(&self.loader) = Some(rack.loader());
+    fn set_plain(&self, index: usize, plain: f32) {
+        self.outbox.outdate(index, plain);
+        self.params[index].set(plain);
+        self.changes.mark(index);
+    }
+
+    /// Sets a parameter without a word to the host, and returns its plain value.
+    pub fn set(&self, index: usize, value: f32) -> f32 {
+        let plain = plain_of(&self.catalog.params()[index], value);
+        self.set_plain(index, plain);
+        plain
+    }
+
+    fn settle(&self) {
+        self.outbox.settle(|index, plain| {
+            self.params[index].set(plain);
+            self.changes.mark(index);
+        });
+    }
+
+    fn update(&self, patch: &mut Patch) {
+        for (index, param) in self.catalog.params().iter().enumerate() {
+            patch.set_value(index, value_of(param, self.plain(index)).into());
+        }
+    }
+
+    /// The patch as it stands, without the host's modulation.
+    pub fn patch(&self) -> Patch {
+        let mut kept = lock(&self.kept);
+        self.update(&mut kept.patch);
+        kept.patch.clone()
+    }
+
+    /// Has `build` make a rack of the patch, and connects that in place of any earlier one.
+    pub fn build_rack(&self, build: impl FnOnce(&Patch) -> Rack) -> Rack {
+        let mut kept = lock(&self.kept);
+        self.update(&mut kept.patch);
+        let mut rack = build(&kept.patch);
+        kept.loader = Some(rack.loader());
+        let remote = rack.remote();
+        remote.set_watching(false);
+        *lock(&self.remote) = Some(remote);
         self.changes.mark_all();
+        rack
     }
 
     /// Gives the rack the values that have changed.
     pub fn hand_over(&self, rack: &mut Rack) {
-        self.changes.take(|index| match &self.params[index] {
-            HostParam::Continuous(host) => {
-                rack.set(index, self.catalog.params()[index].value_at(host.value()))
-            }
-            HostParam::Stepped(host) => rack.set(index, host.value() as f32),
+        self.settle();
+        self.changes.take(|index| {
+            let plain = self.outbox.kept(index).unwrap_or_else(|| self.params[index].modulated());
+            rack.set(index, value_of(&self.catalog.params()[index], plain));
         });
     }
 
     /// The rack gets the whole patch first, so the parameters that follow one by one tell it nothing
     /// new. `saved` has the host's own exact positions, which it expects back where they agree.
-    fn restore(&self, patch: Patch, saved: impl Fn(&str) -> Option<f32>) {
-        let mut restored = lock(&self.restored);
-        if let Some(loader) = &mut *lock(&self.loader) {
-            loader.load(&patch);
+    /// Returns the indices of those that have moved.
+    fn take_up(
+        &self,
+        patch: Patch,
+        change: Change,
+        saved: impl Fn(usize) -> Option<f32>,
+    ) -> Vec<usize> {
+        let mut kept = lock(&self.kept);
+        if let Some(loader) = &mut kept.loader {
+            change.deliver(&patch, loader);
         }
-        for ((host, param), &value) in
-            self.params.iter().zip(self.catalog.params()).zip(patch.values())
+        let mut moved = Vec::new();
+        for (index, (param, &value)) in self.catalog.params().iter().zip(patch.values()).enumerate()
         {
-            let agrees = |at: &f32| (0.0..=1.0).contains(at) && param.value_at(*at) == value;
-            // SAFETY: nice-plug reserves these for its wrappers, so that no change is made behind
-            // the host's back. The host has asked for this one, and the wrapper has it read all
-            // values again afterwards.
-            unsafe {
-                match host {
-                    HostParam::Continuous(host) => host._internal_set_plain_value(
-                        saved(&param.key).filter(agrees).unwrap_or_else(|| param.position(value)),
-                    ),
-                    HostParam::Stepped(host) => host._internal_set_plain_value(value as i32),
-                }
+            let agrees = |at: &f32| {
+                param.is_continuous() && (0.0..=1.0).contains(at) && param.value_at(*at) == value
             };
+            let plain = saved(index).filter(agrees).unwrap_or_else(|| plain_of(param, value));
+            moved.extend((plain != self.plain(index)).then_some(index));
+            // This marks all, since the host's modulation still applies to those that haven't moved.
+            self.set_plain(index, plain);
         }
-        // The host's modulation still applies, also to parameters that haven't moved.
-        self.changes.mark_all();
-        *restored = patch;
+        kept.patch = patch;
+        moved
+    }
+
+    /// Takes up a patch from the editor. The host hears of it through [`tell_host`](Self::tell_host).
+    pub fn replace(&self, patch: &Patch, change: Change) {
+        self.outbox
+            .add(self.take_up(patch.clone(), change, |index| Some(self.plain(index))).into_iter());
+    }
+
+    /// Returns whether there is more to tell.
+    pub fn tell_host(&self, host: &GuiContext) -> bool {
+        self.settle();
+        self.outbox.send(host, |index| {
+            let param = &self.params[index];
+            param.begin_gesture(host);
+            param.tell(host, self.plain(index));
+            param.end_gesture(host);
+        })
     }
 }
 
-// SAFETY: the pointers lead into `self.params`, which never moves or changes while `self` lives.
+// SAFETY: the pointers lead into `self`, whose parameters never move or change while it lives.
 unsafe impl Params for HostParams {
     fn param_map(&self) -> Vec<(String, ParamPtr, String)> {
         let describe = |(host, param): (&HostParam, &consort_rack::core::params::Param)| {
-            let pointer = match host {
-                HostParam::Continuous(host) => host.as_ptr(),
-                HostParam::Stepped(host) => host.as_ptr(),
-            };
             let group = param.key.rsplit_once('.').map_or("", |(group, _)| group);
-            (param.key.clone(), pointer, group.replace('.', "/"))
+            (param.key.clone(), host.pointer(), group.replace('.', "/"))
         };
-        self.params.iter().zip(self.catalog.params()).map(describe).collect()
+        let revision = (REVISION_KEY.to_owned(), self.outbox.revision.as_ptr(), String::new());
+        self.params.iter().zip(self.catalog.params()).map(describe).chain([revision]).collect()
     }
 
     fn serialize_fields(&self) -> BTreeMap<String, String> {
@@ -161,7 +174,17 @@ unsafe impl Params for HostParams {
 
     fn deserialize_fields(&self, fields: &BTreeMap<String, String>) {
         if let Some(patch) = state::load(&self.catalog, fields) {
-            self.restore(patch, |key| state::position(fields, key));
+            self.take_up(patch, Change::Load, |at| {
+                state::position(fields, &self.catalog.params()[at].key)
+            });
+            let revision = &self.outbox.revision;
+            if let Some(saved) = state::position(fields, REVISION_KEY) {
+                // SAFETY: as in `HostParam::set`.
+                unsafe {
+                    revision
+                        ._internal_set_normalized_value(revision.preview_normalized(saved as i32))
+                };
+            }
         }
     }
 }

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use consort_rack::{Catalog, Patch};
 use nice_plug::plugin::{ParamValue, PluginState};
 
+use crate::host_param::value_of;
+
 const PATCH: &str = "patch";
 const POSITION: &str = "position of ";
 
@@ -46,7 +48,7 @@ pub fn load(catalog: &Arc<Catalog>, fields: &Fields) -> Option<Patch> {
     let mut patch = None;
     for (index, param) in catalog.params().iter().enumerate() {
         if let Some(saved) = position(fields, &param.key) {
-            let value = if param.is_continuous() { param.value_at(saved) } else { saved };
+            let value = value_of(param, saved);
             patch
                 .get_or_insert_with(|| Patch::new(Arc::clone(catalog)))
                 .set_value(index, value.into());

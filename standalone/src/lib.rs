@@ -1,7 +1,9 @@
 //! The commands of the `consort` program. `cargo xtask render` shares them, to take the same flags.
 
+pub mod app;
 pub mod check;
 pub mod list;
+mod live;
 pub mod play;
 pub mod render;
 mod sound;
@@ -19,7 +21,7 @@ struct Usage(String);
 
 /// Runs a command, and gives its exit status: 0 done, 1 failed, 2 wrong usage.
 pub fn run(command: impl FnOnce() -> anyhow::Result<()>) -> ExitCode {
-    env_logger::Builder::from_env(env_logger::Env::new().filter_or("CONSORT_LOG", "warn,jack=off"))
+    env_logger::Builder::from_env(env_logger::Env::new().filter_or("CONSORT_LOG", "consort=warn"))
         .format(|out, record| match record.level() {
             log::Level::Warn => writeln!(out, "warning: {}", record.args()),
             level => writeln!(out, "{}: {}", level.as_str().to_lowercase(), record.args()),

@@ -6,7 +6,8 @@ use anyhow::Result;
 use consort_rack::core::params::Param;
 use consort_rack::{AttachmentKey, Catalog};
 
-use crate::{PatchArgs, play, sound};
+use crate::live::{self, device};
+use crate::{PatchArgs, sound};
 
 /// Users' text stays in its column and on its line.
 fn row<const N: usize>(columns: [&str; N]) -> io::Result<()> {
@@ -43,7 +44,7 @@ fn keys(catalog: &Catalog) -> Vec<[String; 4]> {
             .rposition(|[other, ..]| other.starts_with(group))
             .map_or(keys.len(), |last| last + 1);
         let default = if declared.default.is_empty() { "none" } else { declared.default };
-        keys.insert(place, [key.clone(), default.into(), (declared.takes)(), declared.help.into()]);
+        keys.insert(place, [key.clone(), default.into(), declared.takes(), declared.help.into()]);
     }
     keys
 }
@@ -103,10 +104,11 @@ pub fn reference_page() -> Result<()> {
 
 /// Lists the audio outputs and the MIDI inputs.
 pub fn devices() -> Result<()> {
-    for (id, description) in play::audio_outputs() {
-        row([&id, "audio output", &description])?;
+    device::quieten_drivers();
+    for output in device::all_outputs() {
+        row([&device::id_of(&output), "audio output", &device::name_of(&output)])?;
     }
-    for (name, system) in play::midi_inputs() {
+    for (name, system) in live::midi_inputs() {
         row([&name, "MIDI input", system])?;
     }
     Ok(())

@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use consort::{check, list, play, render};
+use consort::{app, check, list, play, render};
 
-/// An instrument host. With no command, it plays what comes in on MIDI until it is stopped.
+/// An instrument host. With no command, it opens its window.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
@@ -40,7 +40,7 @@ enum Command {
 
 fn main() -> ExitCode {
     consort::run(|| match Cli::parse().command {
-        None => play::run(&play::Args::parse_from(["play", "--keep-open"])),
+        None => app::run(),
         Some(Command::Play(args)) => play::run(&args),
         Some(Command::Render(args)) => render::run(&args, render::through_the_rack),
         Some(Command::Patch(args)) => list::patch(&args),

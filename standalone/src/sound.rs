@@ -1,13 +1,12 @@
 //! The flags that `render` and `play` share: what is played, and with which sound.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::core::params::Unit;
-use consort_rack::formats::midi::{self, Song};
+use consort_rack::formats::midi::Song;
+use consort_rack::formats::read_file;
 use consort_rack::{Catalog, DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, demo_song};
 
 use crate::Usage;
@@ -157,11 +156,7 @@ fn load_preset(chosen: &Path) -> Result<Loaded> {
     })
 }
 
-/// A file's bytes: one more than any song may have, at most.
+/// A file's bytes.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(midi::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("can't read {}", path.display()))?;
-    Ok(bytes)
+    read_file(path).with_context(|| format!("can't read {}", path.display()))
 }

@@ -1,4 +1,4 @@
-//! Writing a WAV file that is either whole or not there.
+//! Writing WAV files.
 
 use std::fs::File;
 use std::io::{BufWriter, Seek};
@@ -37,7 +37,21 @@ pub fn channel_sample(channel: usize, channels: usize, [left, right]: [f32; 2]) 
 /// Takes stereo sound for a file.
 pub struct Sink<'a>(hound::WavWriter<BufWriter<&'a File>>);
 
-impl Sink<'_> {
+impl<'a> Sink<'a> {
+    pub fn new(
+        file: &'a File,
+        Format { sample_rate, channels }: Format,
+    ) -> Result<Self, hound::Error> {
+        let sample_format = hound::SampleFormat::Float;
+        let spec = hound::WavSpec { channels, sample_rate, bits_per_sample: 32, sample_format };
+        Ok(Self(hound::WavWriter::new(BufWriter::with_capacity(1 << 16, file), spec)?))
+    }
+
+    /// Leaves the file whole, with all that has been written so far.
+    pub fn flush(&mut self) -> Result<(), hound::Error> {
+        self.0.flush()
+    }
+
     pub fn write(&mut self, [left, right]: [&[f32]; 2]) -> Result<(), hound::Error> {
         let channels = usize::from(self.0.spec().channels);
         for (&left, &right) in left.iter().zip(right) {
@@ -56,10 +70,7 @@ pub fn write(
     fill: impl FnOnce(&mut Sink<'_>) -> Result<()>,
 ) -> Result<()> {
     let write_to = |file: &File| {
-        let Format { sample_rate, channels } = format;
-        let sample_format = hound::SampleFormat::Float;
-        let spec = hound::WavSpec { channels, sample_rate, bits_per_sample: 32, sample_format };
-        let mut sink = Sink(hound::WavWriter::new(BufWriter::with_capacity(1 << 16, file), spec)?);
+        let mut sink = Sink::new(file, format)?;
         fill(&mut sink)?;
         anyhow::Ok(sink.0.finalize()?)
     };

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::error::Error;
 use std::ffi::CString;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clack_extensions::latency::PluginLatency;
@@ -20,6 +22,8 @@ use consort_rack::core::Transport;
 use consort_rack::core::notes::{Event, Message};
 use consort_rack::{Catalog, Cue, Performer};
 
+use crate::clap_window::{ClapWindow, Daw, MainThread, Requests};
+
 /// What a DAW project would hold for this patch text.
 pub fn state_of(patch: &str) -> Vec<u8> {
     let json = serde_json::json!({ "params": {}, "fields": { "patch": patch } }).to_string();
@@ -28,11 +32,13 @@ pub fn state_of(patch: &str) -> Vec<u8> {
 
 /// One instance of a plugin, used from one thread.
 pub struct ClapHost {
-    processor: Option<StartedPluginAudioProcessor<()>>,
-    instance: PluginInstance<()>,
+    processor: Option<StartedPluginAudioProcessor<Daw>>,
+    instance: PluginInstance<Daw>,
     ports: AudioPorts,
     /// Events for the next block, in order.
     pub events: EventBuffer,
+    /// What the plugin has sent: gestures and values from its editor.
+    pub heard: EventBuffer,
     automation: VecDeque<(u64, ClapId, f64)>,
     frame: u64,
     /// The song, and how it stood when this block began.
@@ -55,9 +61,16 @@ impl ClapHost {
         let host = HostInfo::new("Consort's test host", "Consort", "", "1")?;
         Ok(Self {
             processor: None,
-            instance: PluginInstance::new(|()| (), |()| (), entry, id, &host)?,
+            instance: PluginInstance::new(
+                |()| Requests::default(),
+                |_| MainThread,
+                entry,
+                id,
+                &host,
+            )?,
             ports: AudioPorts::with_capacity(2, 1),
             events: EventBuffer::with_capacity(4096),
+            heard: EventBuffer::new(),
             automation: VecDeque::new(),
             frame: 0,
             transport: [Transport::new(1.0); 2],
@@ -87,7 +100,7 @@ impl ClapHost {
             min_frames_count: 1,
             max_frames_count: max_block as u32,
         };
-        let stopped = self.instance.activate(|(), ()| (), config)?;
+        let stopped = self.instance.activate(|_, _| (), config)?;
         let latency =
             self.extension::<PluginLatency>().map(|e| e.get(&self.instance.plugin_handle()));
         (self.latency, self.frame) = (latency.unwrap_or(0) as usize, 0);
@@ -102,7 +115,7 @@ impl ClapHost {
         }
     }
 
-    fn processor(&mut self) -> &mut StartedPluginAudioProcessor<()> {
+    fn processor(&mut self) -> &mut StartedPluginAudioProcessor<Daw> {
         self.processor.as_mut().expect("the plugin has been started")
     }
 
@@ -158,13 +171,69 @@ impl ClapHost {
         Ok(self.extension::<PluginTail>()?.get(&self.processor().plugin_handle()))
     }
 
+    /// The id of the parameter with this index.
+    pub fn param_id(&mut self, index: usize) -> Result<ClapId> {
+        let (params, plugin) = (self.extension::<PluginParams>()?, self.instance.plugin_handle());
+        let mut buffer = ParamInfoBuffer::new();
+        Ok(params.get_info(&plugin, index as u32, &mut buffer).context("no such parameter")?.id)
+    }
+
+    /// Takes what the plugin has to send while no audio runs.
+    pub fn flush(&mut self) -> Result<()> {
+        let params = self.extension::<PluginParams>()?;
+        let processor = self.processor.as_mut().context("it hasn't been started")?;
+        params.flush_active(
+            &mut processor.plugin_handle(),
+            &InputEvents::empty(),
+            &mut self.heard.as_output(),
+        );
+        Ok(())
+    }
+
+    /// The plugin's editor.
+    pub fn window(&mut self) -> ClapWindow<'_> {
+        ClapWindow(&mut self.instance)
+    }
+
+    /// Has another thread render blocks, with no events, for as long as `work` takes. `pause`
+    /// comes between them. Returns the left channel.
+    pub fn play_during(
+        &mut self,
+        block: usize,
+        pause: Duration,
+        work: impl FnOnce(ClapWindow<'_>),
+    ) -> Vec<f32> {
+        let Self { processor, instance, ports, .. } = self;
+        let processor = processor.as_mut().expect("the plugin has been started");
+        let (is_working, has_ended) = mpsc::channel::<()>();
+        let play = move || {
+            let (mut played, mut out) = (Vec::new(), [vec![0.0; block], vec![0.0; block]]);
+            while has_ended.recv_timeout(pause) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let channels =
+                    AudioPortBufferType::f32_output_only(out.each_mut().map(Vec::as_mut_slice));
+                let mut outputs =
+                    ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
+                let (inputs, events) = (InputAudioBuffers::empty(), InputEvents::empty());
+                processor
+                    .process(&inputs, &mut outputs, &events, &mut OutputEvents::void(), None, None)
+                    .expect("it plays");
+                played.extend(&out[0]);
+            }
+            played
+        };
+        std::thread::scope(|scope| {
+            let (player, is_working) = (scope.spawn(play), is_working);
+            work(ClapWindow(instance));
+            drop(is_working);
+            player.join().expect("the audio thread ends")
+        })
+    }
+
     /// Has the parameter with this key take a typed value on a frame. Call it in order of frames.
     pub fn automate(&mut self, frame: u64, key: &str, text: &str) -> Result<()> {
-        let (params, plugin) = (self.extension::<PluginParams>()?, self.instance.plugin_handle());
         let index = Catalog::built_in().index_of(key).context("no such key")?;
-        let mut buffer = ParamInfoBuffer::new();
-        let id =
-            params.get_info(&plugin, index as u32, &mut buffer).context("no such parameter")?.id;
+        let id = self.param_id(index)?;
+        let (params, plugin) = (self.extension::<PluginParams>()?, self.instance.plugin_handle());
         let value =
             params.text_to_value(&plugin, id, &CString::new(text)?).context("no such value")?;
         self.automation.push_back((frame, id, value));
@@ -185,7 +254,7 @@ impl ClapHost {
             &inputs,
             &mut outputs,
             &events,
-            &mut OutputEvents::void(),
+            &mut self.heard.as_output(),
             None,
             Some(&transport),
         )?;

@@ -1,10 +1,12 @@
 //! Drives Consort's built products from outside, as hosts and users do.
 
 mod clap_host;
+mod clap_window;
 
 use std::path::{Path, PathBuf};
 
 pub use clap_host::{ClapHost, state_of};
+pub use clap_window::ClapWindow;
 
 /// The root of the checkout.
 pub fn root() -> &'static Path {

@@ -29,6 +29,8 @@ enum Task {
     Install,
     /// Measures Consort against its peers. Further arguments choose workloads by name.
     Bench(Rest),
+    /// Draws every view of the editor into target/screenshots, and the README's into docs.
+    Screenshots,
     /// Checks the formatting, lints, types and docs of all the source.
     Lint,
 }
@@ -51,11 +53,12 @@ fn perform(task: Task) -> Result<ExitCode> {
     let more_needs: &[Need] = match task {
         Task::Test(_) => setup::TO_TEST,
         Task::Bench(_) => setup::TO_BENCH,
+        Task::Screenshots => setup::TO_DRAW,
         Task::Lint => setup::TO_LINT,
         _ => &[],
     };
     setup::provide(setup::TO_BUILD.iter().chain(more_needs))?;
-    if !matches!(task, Task::Lint) {
+    if !matches!(task, Task::Lint | Task::Screenshots) {
         workspace.bundle()?;
     }
     match task {
@@ -80,6 +83,14 @@ fn perform(task: Task) -> Result<ExitCode> {
                 workspace.cargo(["run", "--release", "--locked", "-p", "consort-bench", "--"]);
             run(bench.env("CONSORT_PYTHON", python.interpreter()).args(args))?;
         }
+        Task::Screenshots => {
+            let folder = workspace.target.join("screenshots");
+            let mut draw =
+                workspace.cargo(["run", "--locked", "-p", "consort-editor", "--all-features"]);
+            run(draw.args(["--example", "screenshots"]).arg(&folder))?;
+            std::fs::copy(folder.join("synth-usual.png"), workspace.root.join("docs/editor.png"))?;
+            eprintln!("Drew the views into '{}'", folder.display());
+        }
         Task::Lint => lint(&workspace)?,
     }
     Ok(ExitCode::SUCCESS)
@@ -88,7 +99,7 @@ fn perform(task: Task) -> Result<ExitCode> {
 fn lint(workspace: &Workspace) -> Result<()> {
     run(&mut workspace.cargo(["fmt", "--all", "--check"]))?;
     run(workspace
-        .cargo(["clippy", "--workspace", "--all-targets", "--locked"])
+        .cargo(["clippy", "--workspace", "--all-targets", "--all-features", "--locked"])
         .args(["--", "-D", "warnings"]))?;
     run(workspace
         .cargo(["doc", "--workspace", "--no-deps", "--lib", "--locked"])

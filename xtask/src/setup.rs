@@ -12,6 +12,13 @@ use crate::workspace::{Workspace, run};
 /// A Debian package, and a command that succeeds if it, or anything as good, is there.
 pub struct Need(&'static str, &'static [&'static str]);
 
+/// A command that succeeds if a shared library can be loaded.
+macro_rules! library {
+    ($name:literal) => {
+        &["sh", "-c", concat!("/sbin/ldconfig -p | grep -qF ", $name)]
+    };
+}
+
 const VENV: Need = Need("python3-venv", &["python3", "-c", "import ensurepip"]);
 const SONGS: Need =
     Need("openttd-openmsx", &["test", "-d", "/usr/share/games/openttd/baseset/openmsx"]);
@@ -25,13 +32,28 @@ pub const TO_TEST: &[Need] = &[
     Need("jackd2", &["jackd", "--version"]),
     SONGS,
     VENV,
+    // A screen, and what a window loads to draw on it and read its keyboard.
+    Need("xvfb", &["Xvfb", "-help"]),
+    Need("libgl1", library!("libGL.so.1")),
+    Need(
+        "libgl1-mesa-dri",
+        &["sh", "-c", "ls /usr/lib*/dri/swrast* /usr/lib/*/dri/swrast* | grep ."],
+    ),
+    Need("libx11-xcb1", library!("libX11-xcb.so.1")),
+    Need("libxcursor1", library!("libXcursor.so.1")),
+    Need("libxi6", library!("libXi.so.6")),
+    Need("libxkbcommon-x11-0", library!("libxkbcommon-x11.so.0")),
     // vst3-host links to it.
     Need("libxcb1-dev", &["pkg-config", "--exists", "xcb"]),
     // pedalboard's wheel links to it.
-    Need("libatomic1", &["python3", "-c", "import ctypes; ctypes.CDLL('libatomic.so.1')"]),
+    Need("libatomic1", library!("libatomic.so.1")),
 ];
 pub const TO_BENCH: &[Need] =
     &[Need("faust", &["faust", "--version"]), Need("g++", &["g++", "--version"]), SONGS, VENV];
+pub const TO_DRAW: &[Need] = &[
+    Need("libvulkan1", library!("libvulkan.so.1")),
+    Need("mesa-vulkan-drivers", library!("libvulkan_lvp.so")),
+];
 pub const TO_LINT: &[Need] = &[
     Need("cppcheck", &["cppcheck", "--version"]),
     Need("shellcheck", &["shellcheck", "--version"]),

@@ -1,11 +1,19 @@
 //! The bundled products, used as hosts and people use them.
 
+#[cfg(target_os = "linux")]
+mod app;
 mod clap_plugin;
 mod command_line;
 #[cfg(target_os = "linux")]
 mod jack_playback;
+#[cfg(target_os = "linux")]
+mod jack_studio;
 mod midi_files;
+#[cfg(target_os = "linux")]
+mod plugin_window;
 mod same_bytes;
+#[cfg(target_os = "linux")]
+mod screen;
 mod support;
 mod tables_and_tunings;
 mod vst3_plugin;

@@ -2,7 +2,10 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
+use std::sync::Mutex;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use consort_hosts::{bundled, openmsx};
 use consort_rack::formats::midi::Song;
@@ -31,7 +34,11 @@ impl Desk {
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env("HOME", self.0.path()).env_remove("XDG_DATA_HOME");
+        command
+            .current_dir(self.0.path())
+            .env("HOME", self.0.path())
+            .env_remove("XDG_DATA_HOME")
+            .env_remove("XDG_CONFIG_HOME");
         command
     }
 
@@ -94,4 +101,59 @@ pub fn optional(variable: &str) -> Option<PathBuf> {
         let _ = writeln!(std::io::stderr(), "skipped: {test} needs {variable}");
     }
     path
+}
+
+/// Ends its process with the test, however that ends.
+pub struct Running(pub Child);
+
+impl Running {
+    pub fn signal(&self, name: &str) {
+        let script = format!("kill -{name} {}", self.0.id());
+        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if self.0.try_wait().unwrap().is_none() {
+            self.signal("CONT");
+            self.signal("TERM");
+            self.0.wait().unwrap();
+        }
+    }
+}
+
+#[track_caller]
+pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    loop {
+        match attempt() {
+            Some(found) => return found,
+            None => assert!(Instant::now() < deadline, "it never happened"),
+        }
+        sleep(Duration::from_millis(10));
+    }
+}
+
+/// Libraries find their servers and folders through the environment, which a test can't safely
+/// change. So this runs the calling test again in a process of its own, whose command `prepare` sets
+/// up, and returns false. In that process it returns true.
+pub fn in_own_process<T>(prepare: impl FnOnce(&mut Command) -> T) -> bool {
+    const INNER: &str = "CONSORT_INNER_TEST";
+    if std::env::var_os(INNER).is_some() {
+        return true;
+    }
+    // Each keeps two cores busy, and some must keep up with a server.
+    static TURN: Mutex<()> = Mutex::new(());
+    let (_turn, desk) = (consort_rack::core::lock(&TURN), Desk::new());
+    let mut again = desk.command(std::env::current_exe().unwrap());
+    again.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]).env(INNER, "1");
+    let _servers = prepare(&mut again);
+    let inner = again.output().unwrap();
+    let said = [inner.stdout, inner.stderr]
+        .map(|bytes| String::from_utf8_lossy(&bytes).replace("test result", "inner"))
+        .concat();
+    print!("{said}");
+    assert!(inner.status.success() && said.contains("1 passed"), "{}", inner.status);
+    false
 }

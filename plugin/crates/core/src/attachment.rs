@@ -9,18 +9,34 @@ use std::sync::Arc;
 pub struct Attachment {
     /// Its key within its instrument.
     pub key: &'static str,
+    /// What it is called in the editor.
+    pub name: &'static str,
     /// What it does, in a sentence or two.
     pub help: &'static str,
     /// Its text where a patch leaves it out.
     pub default: &'static str,
-    /// What it takes, in words.
-    pub takes: fn() -> String,
+    /// The kind of file that it takes, in words.
+    pub file: &'static str,
+    /// The extensions of such files, in lower case.
+    pub extensions: &'static [&'static str],
+    /// The names that it takes in place of a file.
+    pub names: fn() -> Vec<&'static str>,
     /// Settings within its instrument that make it heard, for when a user chooses one.
     pub implies: &'static [(&'static str, &'static str)],
     /// Turns a file into the text that a patch holds.
     pub import: fn(&[u8]) -> Result<String, String>,
     /// Reads that text. Slow work is left to [`Resource::prepare`].
     pub open: fn(&str) -> Result<Attached, String>,
+}
+
+impl Attachment {
+    /// What it takes, in words.
+    pub fn takes(&self) -> String {
+        match (self.names)().join(", ") {
+            names if names.is_empty() => self.file.to_owned(),
+            names => format!("{}, or {names}", self.file),
+        }
+    }
 }
 
 /// What an [`Attachment`]'s text stands for.

@@ -1,11 +1,16 @@
 //! Processors that play notes in a layer of the rack.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use crate::notes::EventRing;
 use crate::params::{Knobs, Param, Values};
 use crate::{Attached, Attachment, Processor, Setup, Slot, Snapshot};
 
 /// How many macros the rack has.
 pub const MACROS: usize = 8;
+/// How many numbers an instrument can report to its panel.
+pub const GAUGES: usize = 40;
 
 /// A [`Processor`] that a layer can run. It renders two channels.
 pub trait Instrument: Processor<Arg = Ports> {
@@ -33,6 +38,8 @@ pub struct Ports {
     pub settings: Snapshot<Settings>,
     /// What it reports back. Publish zeros before going to sleep.
     pub meters: Snapshot<Meters>,
+    /// While this is false nobody reads the meters, and they needn't be gathered.
+    pub watched: Arc<AtomicBool>,
 }
 
 /// What a patch says about one instrument.
@@ -64,10 +71,20 @@ impl Clone for Settings {
 }
 
 /// What an instrument reports.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Meters {
     /// How many voices sound.
     pub voices: usize,
+    /// A bit for each key whose note sounds.
+    pub keys: u128,
+    /// What its panel shows in motion. The instrument says what each means.
+    pub gauges: [f32; GAUGES],
+}
+
+impl Default for Meters {
+    fn default() -> Self {
+        Self { voices: 0, keys: 0, gauges: [0.0; GAUGES] }
+    }
 }
 
 /// An [`Instrument`] as an entry in the list that the rack is handed.

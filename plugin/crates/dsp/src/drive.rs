@@ -96,6 +96,12 @@ pub struct StereoDrive {
 }
 
 impl StereoDrive {
+    /// What [`process`](Self::process) makes of a sample that stands still, for a picture.
+    pub fn curve(sample: f32, (gain, mix, level): (f32, f32, f32)) -> f32 {
+        let root = (sample * gain * (sample * gain) + 1.0).sqrt();
+        sample * (mix * makeup(gain, level) / root + (1.0 - mix))
+    }
+
     /// Treats a quantum in place. `gains`, which drive the curve, and `mixes`, the saturated share,
     /// are those at the quantum's start and end. A signal of about `level` keeps its loudness.
     #[inline(always)]

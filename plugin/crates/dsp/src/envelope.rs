@@ -126,6 +126,12 @@ impl Envelopes {
         self.level
     }
 
+    /// How far a lane has come: through the attack from 1 to 2, the decay to 3, where it is held,
+    /// and the release from 4 to 5.
+    pub fn place(&self, lane: usize) -> f32 {
+        self.stage[lane] + self.progress[lane]
+    }
+
     /// A bit for each lane that has ended. One that has decayed to a sustain of zero counts too,
     /// unless that sustain may yet rise.
     #[inline(always)]
@@ -213,7 +219,7 @@ impl Envelopes {
 
         let curve = attacking
             .select(shape.attack.curve, decaying.select(shape.decay.curve, shape.release.curve));
-        let remaining = fading.select(math::ease(one - progress), exponential(progress, curve));
+        let remaining = fading.select(math::ease(one - progress), stage_remaining(progress, curve));
         let ended = !resting & (progress.simd_ge(1.0) | left.simd_le(frames as f32));
         let level = (resting | ended).select(to, to + (self.from.load(simd) - to) * remaining);
         self.level.store(level);
@@ -224,11 +230,12 @@ impl Envelopes {
     }
 }
 
-/// Falls exponentially from 1, lowered and stretched so as to land on 0.
+/// How much of its way a stage has left: it falls exponentially from 1, lowered and stretched so as
+/// to land on 0.
 #[inline(always)]
-fn exponential<S: Simd>(progress: f32x8<S>, curve: f32x8<S>) -> f32x8<S> {
+pub fn stage_remaining<T: Real>(progress: T, curve: T) -> T {
     // A curve of exactly zero would be 0 / 0, and this one is as good as straight.
-    let octaves = curve.abs().max(0.001).signed_like(curve) * -CURVE_OCTAVES;
+    let octaves = curve.magnitude().within(0.001, 1.0).signed_like(curve) * -CURVE_OCTAVES;
     let floor = math::exp2(octaves);
     ((math::exp2(octaves * progress) - floor) / (floor.filled(1.0) - floor)).within(0.0, 1.0)
 }

@@ -3,7 +3,7 @@
 use fearless_simd::{f32x8, prelude::*};
 
 use crate::lanes::{LANES, Lanes};
-use crate::{Random, Real, math};
+use crate::{Random, Real, SimdLevel, math, vectorize};
 
 /// The course of an LFO through one cycle, between −1 and 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,15 @@ pub enum LfoShape {
     Random,
     /// Wanders smoothly from one random level to the next.
     Drift,
+}
+
+impl LfoShape {
+    /// Its level after so many turns, for a picture.
+    pub fn level(self, turns: f32) -> f32 {
+        let mut lfos = Lfos::default();
+        lfos.place_all(turns.into(), 0);
+        vectorize!(SimdLevel::best(), simd => lfos.values(self, f32x8::splat(simd, 0.0))[0])
+    }
 }
 
 /// One LFO for each of eight voices.

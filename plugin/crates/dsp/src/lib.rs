@@ -26,7 +26,7 @@ mod smoother;
 pub use delay_line::DelayLine;
 pub use dip::Dip;
 pub use drive::{StereoDrive, VoiceDrive};
-pub use envelope::{Envelopes, Gates, Shape, Slope};
+pub use envelope::{Envelopes, Gates, Shape, Slope, stage_remaining};
 pub use fearless_simd as simd;
 pub use level::SimdLevel;
 pub use lfo::{LfoShape, Lfos};

@@ -14,6 +14,7 @@ const KNEE_DB: f32 = 6.0;
 const HOLD_S: f32 = 0.012;
 
 knobs! {
+    /// The compressor's controls.
     pub struct CompressorKnobs {
         /// Evens out the level of the mix, echoes and reverb included.
         "on" => on: bool = Switch::new("On", false),
@@ -41,12 +42,13 @@ pub struct Compressor {
     gain: Last,
 }
 
-impl Compressor {
-    fn wanted_reduction_db(knobs: &CompressorKnobs, level: f32) -> f32 {
-        let over_db = 20.0 * libm::log10f(level) - knobs.threshold_db;
+impl CompressorKnobs {
+    /// How far a steady peak level is turned down, before the makeup.
+    pub fn reduction_db(&self, level_db: f32) -> f32 {
+        let over_db = level_db - self.threshold_db;
         let into_knee = (over_db + 0.5 * KNEE_DB).clamp(0.0, KNEE_DB);
         let softened = into_knee * into_knee / (2.0 * KNEE_DB) + (over_db - 0.5 * KNEE_DB).max(0.0);
-        softened * (1.0 - 1.0 / knobs.ratio)
+        softened * (1.0 - 1.0 / self.ratio)
     }
 }
 
@@ -87,7 +89,7 @@ impl Effect for Compressor {
         // Under the knee, and once it has come back, there is no logarithm or time constant to take.
         let is_over = level > math::db_to_gain(knobs.threshold_db - 0.5 * KNEE_DB);
         if is_over || self.reductions_db != [0.0; 2] {
-            let wanted = if is_over { Self::wanted_reduction_db(knobs, level) } else { 0.0 };
+            let wanted = if is_over { knobs.reduction_db(20.0 * libm::log10f(level)) } else { 0.0 };
             let kept =
                 |seconds: f32| math::exp2(-std::f32::consts::LOG2_E * self.quantum_s / seconds);
             let [released, attacked] = self.reductions_db;

@@ -12,6 +12,7 @@ use crate::unit::{Effect, INAUDIBLE};
 const MAX_S: f32 = 4.0;
 
 knobs! {
+    /// The delay's controls.
     pub struct DelayKnobs {
         /// The time between echoes at the song's tempo. One over 4 s is halved until it fits.
         "sync" => sync_beats: f64 = Choice::new("Sync", NOTE_LENGTHS, 0.75),
@@ -29,13 +30,11 @@ knobs! {
 }
 
 impl DelayKnobs {
+    /// The time between echoes.
     #[inline(always)]
-    fn seconds(&self, transport: &Transport) -> f64 {
-        let mut seconds = if self.sync_beats > 0.0 {
-            self.sync_beats * 60.0 / transport.bpm()
-        } else {
-            self.time_s.into()
-        };
+    pub fn seconds(&self, bpm: f64) -> f64 {
+        let mut seconds =
+            if self.sync_beats > 0.0 { self.sync_beats * 60.0 / bpm } else { self.time_s.into() };
         while seconds > MAX_S.into() {
             seconds /= 2.0;
         }
@@ -73,12 +72,12 @@ impl Effect for Delay {
     }
 
     fn memory_s(knobs: &DelayKnobs, transport: &Transport) -> f32 {
-        knobs.seconds(transport) as f32 + 0.05
+        knobs.seconds(transport.bpm()) as f32 + 0.05
     }
 
     fn tail_s(knobs: &DelayKnobs, transport: &Transport) -> f32 {
         let repeats = libm::logf(INAUDIBLE) / libm::logf(knobs.feedback.max(1e-3));
-        knobs.seconds(transport) as f32 * (1.0 + repeats)
+        knobs.seconds(transport.bpm()) as f32 * (1.0 + repeats)
     }
 
     #[inline(always)]
@@ -89,7 +88,7 @@ impl Effect for Delay {
         transport: &Transport,
         block: &mut Stereo,
     ) {
-        let frames = (knobs.seconds(transport) * f64::from(self.sample_rate) + 0.5) as usize;
+        let frames = (knobs.seconds(transport.bpm()) * f64::from(self.sample_rate) + 0.5) as usize;
         self.tap.follow(frames.max(QUANTUM));
         let (left, right) = (block[0].load(simd), block[1].load(simd));
         for (echo, line) in block.iter_mut().zip(&self.lines) {

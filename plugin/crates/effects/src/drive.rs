@@ -13,6 +13,7 @@ use crate::unit::Effect;
 const USUAL_LEVEL: f32 = 0.2;
 
 knobs! {
+    /// The drive's controls.
     pub struct DriveKnobs {
         /// Saturates the mix.
         "on" => on: bool = Switch::new("On", false),
@@ -20,6 +21,13 @@ knobs! {
         "gain" => gain_db: f32 = Dial::linear("Gain", Unit::Db, 0.0, 36.0, 15.0),
         /// The saturated share.
         "mix" => mix: f32 = Dial::percent("Mix", 100.0),
+    }
+}
+
+impl DriveKnobs {
+    /// What the drive makes of a sample.
+    pub fn curve(&self, sample: f32) -> f32 {
+        StereoDrive::curve(sample, (math::db_to_gain(self.gain_db), self.mix, USUAL_LEVEL))
     }
 }
 

@@ -13,6 +13,7 @@ use crate::Stereo;
 use crate::unit::Effect;
 
 knobs! {
+    /// The equaliser's controls.
     #[derive(PartialEq)]
     pub struct EqKnobs {
         /// Equalises the mix.
@@ -34,6 +35,49 @@ knobs! {
     }
 }
 
+/// One band: its input plus shares of a bandpass and a lowpass, all times a gain.
+struct Prototype {
+    /// The prewarped cutoff.
+    g: f32,
+    damping: f32,
+    added: [f32; 2],
+    gain: f32,
+}
+
+impl EqKnobs {
+    fn prototypes(&self, sample_rate: f32) -> [Prototype; 3] {
+        // A high shelf is a low shelf of the opposite gain, with that gain added to the whole.
+        let shelf = |hz: f32, db: f32, gain: f32| {
+            let root = math::db_to_gain(0.5 * db);
+            let g = prewarp(hz / sample_rate) * (1.0 / root.sqrt());
+            Prototype {
+                g,
+                damping: SQRT_2,
+                added: [SQRT_2 * (root - 1.0), root * root - 1.0],
+                gain,
+            }
+        };
+        let root = math::db_to_gain(0.5 * self.mid_db);
+        let (g, damping) = (prewarp(self.mid_hz / sample_rate), 1.0 / (self.mid_q * root));
+        [
+            shelf(self.low_hz, self.low_db, 1.0),
+            Prototype { g, damping, added: [damping * (root * root - 1.0), 0.0], gain: 1.0 },
+            shelf(self.high_hz, -self.high_db, math::db_to_gain(self.high_db)),
+        ]
+    }
+
+    /// The gain of all three bands at a frequency.
+    pub fn gain_at(&self, hz: f32, sample_rate: f32) -> f32 {
+        let band = |Prototype { g, damping, added: [of_band, of_low], gain }| {
+            let ratio = prewarp(hz / sample_rate) / g;
+            let (real, imaginary) = (1.0 - ratio * ratio, damping * ratio);
+            gain * libm::hypotf(real + of_low, imaginary + of_band * ratio)
+                / libm::hypotf(real, imaginary)
+        };
+        self.prototypes(sample_rate).map(band).iter().product()
+    }
+}
+
 /// One band in state-space form, on lanes that hold the band integrator's left and right and then
 /// the low integrator's. The input reaches the output in two operations, so the bands overlap in
 /// the CPU. These are the weights of: the state, the state with its halves swapped, and the input
@@ -49,9 +93,9 @@ pub struct Eq {
 
 impl Eq {
     fn design(&self, knobs: &EqKnobs) -> Design {
-        let band = |hz: f32, shift: f32, damping: f32, [of_band, of_low]: [f32; 2], gain: f32| {
-            let [leak, to_band, to_low] =
-                Integrators::coefficients(prewarp(hz / self.sample_rate) * shift, damping);
+        knobs.prototypes(self.sample_rate).map(|prototype| {
+            let Prototype { g, damping, added: [of_band, of_low], gain } = prototype;
+            let [leak, to_band, to_low] = Integrators::coefficients(g, damping);
             let direct = 1.0 + of_band * to_band + of_low * to_low;
             let outputs = [
                 of_band * (1.0 - leak) + of_low * to_band,
@@ -65,19 +109,7 @@ impl Eq {
                 ([direct; 2], gain),
             ];
             weights.map(|([band, low], scale)| [band, band, low, low].map(|weight| weight * scale))
-        };
-        // A high shelf is a low shelf of the opposite gain, with that gain added to the whole.
-        let shelf = |hz: f32, db: f32, gain: f32| {
-            let root = math::db_to_gain(0.5 * db);
-            band(hz, 1.0 / root.sqrt(), SQRT_2, [SQRT_2 * (root - 1.0), root * root - 1.0], gain)
-        };
-        let root = math::db_to_gain(0.5 * knobs.mid_db);
-        let damping = 1.0 / (knobs.mid_q * root);
-        [
-            shelf(knobs.low_hz, knobs.low_db, 1.0),
-            band(knobs.mid_hz, 1.0, damping, [damping * (root * root - 1.0), 0.0], 1.0),
-            shelf(knobs.high_hz, -knobs.high_db, math::db_to_gain(knobs.high_db)),
-        ]
+        })
     }
 
     #[inline(always)]

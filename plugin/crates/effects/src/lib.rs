@@ -13,6 +13,10 @@ mod tap;
 mod unit;
 
 pub use chain::{Bus, Chain, EFFECTS, Entry, Sends};
+pub use compressor::CompressorKnobs;
+pub use delay::DelayKnobs;
+pub use drive::DriveKnobs;
+pub use eq::EqKnobs;
 pub use output::{OutputKnobs, OutputMode, OutputStage};
 
 /// One quantum of left and right.

@@ -61,9 +61,14 @@ impl OutputStage {
         self.reduction = 0.0;
     }
 
-    /// Treats one quantum in place.
+    /// Treats one quantum in place, and returns whether it came in above the ceiling.
     #[inline(always)]
-    pub fn process<S: Simd>(&mut self, simd: S, knobs: &OutputKnobs, block: &mut [Quantum; 2]) {
+    pub fn process<S: Simd>(
+        &mut self,
+        simd: S,
+        knobs: &OutputKnobs,
+        block: &mut [Quantum; 2],
+    ) -> bool {
         // Out of the limiter's mode nothing turns the gain down, but it still comes back slowly.
         let limit = if knobs.mode == OutputMode::Limiter { CEILING } else { f32::INFINITY };
         let peak = crate::unit::peak(simd, block);
@@ -75,6 +80,7 @@ impl OutputStage {
                 channel.store(channel.load(simd).within(-CEILING, CEILING));
             }
         }
+        peak > CEILING
     }
 
     fn limit(&mut self, ceiling: f32, [left, right]: &mut [Quantum; 2]) {

@@ -1,6 +1,6 @@
 //! Consort's built-in instruments, one folder each.
 
-mod synth;
+pub mod synth;
 
 use consort_core::instrument::Kind;
 pub use synth::Synth;

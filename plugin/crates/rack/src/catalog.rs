@@ -11,11 +11,12 @@ use consort_core::{Attached, Attachment};
 use consort_effects::EFFECTS;
 
 use crate::rack::{MasterKnobs, StripKnobs};
-use crate::tuning;
+use crate::{Controllers, tuning};
 
 /// How many layers a rack has.
 pub const LAYERS: usize = 4;
-const LAYER_KEYS: [&str; LAYERS] = ["a", "b", "c", "d"];
+/// What each layer's keys begin with.
+pub const LAYER_KEYS: [&str; LAYERS] = ["a", "b", "c", "d"];
 
 /// The instruments that a rack's layers can run, and all the parameters that follow from them.
 /// A parameter's index is its place in [`params`](Self::params).
@@ -153,6 +154,7 @@ impl Catalog {
     /// Whether a patch can have this key.
     pub fn knows(&self, key: &str) -> bool {
         self.index_of(key).or_else(|| self.attachment_index(key)).is_some()
+            || Controllers::number_of(key).is_some()
     }
 
     /// The index of the parameter with this key.
@@ -175,6 +177,7 @@ fn processor_choice(kinds: &[Kind], runs_the_first: bool) -> Param {
     Param {
         key: "processor".into(),
         name: "Processor".into(),
+        label: "Processor".into(),
         help: "What the layer runs.".into(),
         unit: Unit::None,
         range: params::Range::Choice(

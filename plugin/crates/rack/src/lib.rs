@@ -18,6 +18,7 @@
 
 mod bounce;
 mod catalog;
+mod controllers;
 mod demo;
 mod patch;
 mod presets;
@@ -26,11 +27,12 @@ mod score;
 mod tuning;
 
 pub use bounce::{Bounce, MAX_TAIL_S, Performer};
-pub use catalog::{AttachmentKey, Catalog, LAYERS};
+pub use catalog::{AttachmentKey, Catalog, LAYER_KEYS, LAYERS};
 pub use consort_core as core;
 pub use consort_formats as formats;
+pub use controllers::{Controllers, Moves};
 pub use demo::demo_song;
 pub use patch::{FORMAT, Loaded, Patch, PatchError, Remark};
-pub use presets::{DEFAULT_PRESET, PresetError, Presets};
-pub use rack::{LayerMeters, Layers, Loader, Meters, Options, Rack, Remote};
+pub use presets::{DEFAULT_PRESET, PresetError, PresetSource, Presets};
+pub use rack::{LayerMeters, Layers, Loader, Meters, Options, Rack, Remote, velocity_response};
 pub use score::{Cue, Score};

@@ -33,17 +33,21 @@ pub enum PresetError {
 pub struct Presets {
     catalog: Arc<Catalog>,
     /// Sorted. Those of the user's come first, so that they win over the factory's.
-    paths: Vec<Source>,
+    paths: Vec<PresetSource>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Source {
+/// Where a preset lies.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PresetSource {
+    /// In a file.
     User(PathBuf),
+    /// Inside the program.
     Factory(&'static Path),
 }
 
-impl Source {
-    fn name(&self) -> &str {
+impl PresetSource {
+    /// The name by which it is chosen.
+    pub fn name(&self) -> &str {
         let path = match self {
             Self::User(path) => path,
             Self::Factory(path) => *path,
@@ -55,7 +59,8 @@ impl Source {
 impl Presets {
     /// The factory presets alone.
     pub fn factory(catalog: Arc<Catalog>) -> Self {
-        let mut paths: Vec<_> = FACTORY.files().map(|file| Source::Factory(file.path())).collect();
+        let mut paths: Vec<_> =
+            FACTORY.files().map(|file| PresetSource::Factory(file.path())).collect();
         paths.sort();
         Self { catalog, paths }
     }
@@ -65,7 +70,7 @@ impl Presets {
         let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let is_preset =
             |path: &PathBuf| path.extension().is_some_and(|e| e.eq_ignore_ascii_case("toml"));
-        self.paths.extend(files.filter(is_preset).map(Source::User));
+        self.paths.extend(files.filter(is_preset).map(PresetSource::User));
         self.paths.sort();
         self
     }
@@ -77,22 +82,34 @@ impl Presets {
 
     /// Every name: the user's, then the factory's.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.paths.iter().map(Source::name)
+        self.paths.iter().map(PresetSource::name)
     }
 
     /// Loads a preset by its name, in any letter case.
     pub fn load(&self, name: &str) -> Result<Loaded, PresetError> {
         let wanted = name.to_lowercase();
         match self.paths.iter().find(|source| source.name().to_lowercase() == wanted) {
-            Some(Source::User(path)) => self.load_file(path),
-            Some(Source::Factory(path)) => {
-                let text = FACTORY.get_file(path).and_then(|file| file.contents_utf8());
-                self.parse(path, text.unwrap_or_default())
-            }
+            Some(source) => self.load_from(source),
             None => Err(PresetError::Unknown {
                 name: name.to_owned(),
                 nearest: nearest(name, self.names()).unwrap_or_default().to_owned(),
             }),
+        }
+    }
+
+    /// Where each of the [`names`](Self::names) lies.
+    pub fn sources(&self) -> &[PresetSource] {
+        &self.paths
+    }
+
+    /// Loads one of the [`sources`](Self::sources).
+    pub fn load_from(&self, source: &PresetSource) -> Result<Loaded, PresetError> {
+        match source {
+            PresetSource::User(path) => self.load_file(path),
+            PresetSource::Factory(path) => {
+                let text = FACTORY.get_file(path).and_then(|file| file.contents_utf8());
+                self.parse(path, text.unwrap_or_default())
+            }
         }
     }
 

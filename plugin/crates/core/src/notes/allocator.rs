@@ -99,6 +99,12 @@ impl Allocator {
         (*life != Life::Free).then(|| note.expression(&self.channels))
     }
 
+    /// A bit for each key whose note has a voice.
+    pub fn keys(&self) -> u128 {
+        let in_use = self.voices[..self.end].iter().filter(|voice| voice.life != Life::Free);
+        in_use.fold(0, |keys, voice| keys | 1 << (voice.note.on.key % 128))
+    }
+
     /// Frees a voice that has fallen silent.
     pub fn finish(&mut self, voice: usize) {
         self.voices[voice].life = Life::Free;

@@ -44,6 +44,11 @@ impl HeldKeys {
         self.0.iter().any(|held| target.matches(held))
     }
 
+    /// A bit for each key that is down, on any channel.
+    pub fn keys(&self) -> u128 {
+        self.0.iter().fold(0, |keys, held| keys | 1 << (held.key % 128))
+    }
+
     /// The key that went down last.
     pub fn latest(&self) -> Option<NoteOn> {
         self.0.last().copied()

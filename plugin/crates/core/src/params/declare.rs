@@ -93,6 +93,7 @@ fn single(key: &str, name: &str, help: &str, unit: Unit, range: Range, default: 
     vec![Param {
         key: key.into(),
         name: name.into(),
+        label: name.into(),
         help: help.into(),
         unit,
         range,

@@ -9,6 +9,8 @@ pub struct Param {
     pub key: String,
     /// Its name in a host.
     pub name: String,
+    /// Its name beside its knob, without those of its groups.
+    pub label: String,
     /// What it does, in a sentence or two.
     pub help: String,
     /// What its numbers count.

@@ -72,7 +72,7 @@ impl Comb {
         let delay_step = (end - delay) * (1.0 / QUANTUM as f32);
         self.speed.store(math::flush(speed));
         self.delay.store(end);
-        let loss = math::exp2(resonance * -7.0 - 1.0);
+        let loss = loss(resonance);
         let (mut feedback, feedback_step) = self.feedback.line(cutoff.filled(1.0) - loss, QUANTUM);
 
         for frame in 0..QUANTUM {
@@ -98,7 +98,24 @@ impl Comb {
             (self.now, age) = ((self.now + 1) & self.mask, age + 1.0);
         }
         self.age.store(age.min(longest + 1.0));
-        // Noise keeps its level, while a wave on the peaks is raised by up to 27 dB.
-        (loss * (loss.filled(2.0) - loss)).sqrt()
+        trim(loss)
     }
+}
+
+/// What each pass loses.
+#[inline(always)]
+fn loss<T: Real>(resonance: T) -> T {
+    math::exp2(resonance * -7.0 - 1.0)
+}
+
+/// Noise keeps its level, while a wave on the peaks is raised by up to 27 dB.
+#[inline(always)]
+fn trim<T: Real>(loss: T) -> T {
+    (loss * (loss.filled(2.0) - loss)).root()
+}
+
+/// An undamped comb's gain at `ratio` times the cutoff.
+pub fn gain_at(resonance: f32, ratio: f32) -> f32 {
+    let (loss, sine) = (loss(resonance), math::sin_turns(math::wrap(0.5 * ratio)));
+    trim(loss) / (loss * loss + 4.0 * (1.0 - loss) * sine * sine).sqrt()
 }

@@ -81,9 +81,25 @@ impl Ladder {
                 kept.store(math::flush(*value));
             }
         }
-        // Feedback thins a ladder's bass by 1 + feedback. This gives back half of those decibels.
-        (target + 1.0).sqrt()
+        trim(target)
     }
+}
+
+/// Feedback thins a ladder's bass by 1 + feedback. This gives back half of those decibels.
+#[inline(always)]
+fn trim<T: Real>(feedback: T) -> T {
+    (feedback + 1.0).root()
+}
+
+/// The analogue prototype's gain at `ratio` times the cutoff.
+pub fn gain_at(slope: FilterSlope, resonance: f32, ratio: f32) -> f32 {
+    let feedback = resonance * MAX_FEEDBACK;
+    // Two poles divide by this complex number, and four by its square.
+    let (real, imaginary) = (1.0 - ratio * ratio, 2.0 * ratio);
+    // Once it sings, the feedback has given way to 4.
+    let looped = real * real - imaginary * imaginary + feedback.min(4.0);
+    let early_tap = if slope == FilterSlope::Db12 { libm::hypotf(real, imaginary) } else { 1.0 };
+    trim(feedback) * early_tap / libm::hypotf(looped, 2.0 * real * imaginary)
 }
 
 #[inline(always)]

@@ -41,6 +41,21 @@ pub fn prewarp<T: Real>(cutoff: T) -> T {
     math::tan_turns(cutoff.within(1e-5, 0.49) * 0.5)
 }
 
+/// The gain with which a quiet sine comes out of a filter, for a picture. Frequencies are in cycles
+/// a frame.
+pub fn gain_at(
+    (mode, slope): (FilterMode, FilterSlope),
+    [cutoff, resonance]: [f32; 2],
+    frequency: f32,
+) -> f32 {
+    let ratio = prewarp(frequency) / prewarp(cutoff);
+    match mode {
+        FilterMode::Svf(response) => svf::gain_at(response, slope, resonance, ratio),
+        FilterMode::Ladder => ladder::gain_at(slope, resonance, ratio),
+        FilterMode::Comb => comb::gain_at(resonance, frequency / cutoff),
+    }
+}
+
 /// The filters of eight mono or stereo voices.
 #[derive(Clone, Debug)]
 pub struct Filters {

@@ -53,6 +53,35 @@ impl<T: Real> Integrators<T> {
     }
 }
 
+#[inline(always)]
+fn trim<T: Real>(response: Response, narrowing: T) -> T {
+    match response {
+        Response::Lowpass | Response::Highpass => narrowing.root().root(),
+        Response::Bandpass => narrowing.filled(1.0) / narrowing.root(),
+        Response::Notch => narrowing.filled(1.0),
+    }
+}
+
+/// The analogue prototype's gain at `ratio` times the cutoff.
+pub fn gain_at(response: Response, slope: FilterSlope, resonance: f32, ratio: f32) -> f32 {
+    let narrowing = math::exp2(resonance * -RESONANCE_OCTAVES);
+    let stage = |damping: f32| {
+        let (real, imaginary) = (1.0 - ratio * ratio, damping * ratio);
+        let passed = match response {
+            Response::Lowpass => 1.0,
+            Response::Highpass => ratio * ratio,
+            Response::Bandpass => imaginary,
+            Response::Notch => real.abs(),
+        };
+        passed / libm::hypotf(real, imaginary)
+    };
+    trim(response, narrowing)
+        * match slope {
+            FilterSlope::Db12 => stage(narrowing * FLAT_12),
+            FilterSlope::Db24 => stage(FLAT_24[0]) * stage(narrowing * FLAT_24[1]),
+        }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Svf {
     /// By stage: the three coefficients and the damping.
@@ -99,11 +128,7 @@ impl Svf {
                 self.run(response, stages, channels);
             }
         }
-        match response {
-            Response::Lowpass | Response::Highpass => narrowing.sqrt().sqrt(),
-            Response::Bandpass => g.filled(1.0) / narrowing.sqrt(),
-            Response::Notch => g.filled(1.0),
-        }
+        trim(response, narrowing)
     }
 
     #[inline(always)]

@@ -144,6 +144,14 @@ impl Wavetable {
         self.steepness.len()
     }
 
+    /// One cycle in 512 points, close enough for a picture.
+    pub fn outline(&self, cycle: usize) -> impl Iterator<Item = f32> {
+        let level = usize::from(Level::holding(64.0).0);
+        let points = &self.samples[cycle * STARTS[LEVELS] + STARTS[level]..][1..=length(level)];
+        let (second_half, first_half) = points.split_at(points.len() / 2);
+        first_half.iter().chain(second_half).map(|point| 6.0 * point)
+    }
+
     /// At most how many times as steep as a sine a morph's modulating harmonics are.
     #[inline(always)]
     pub fn steepness(&self, morph: Morph) -> f32 {

@@ -20,6 +20,8 @@ pub struct Scratch {
     course: Course,
     signal: [LaneQuantum; 2],
     levels: LaneQuantum,
+    /// That of the bank that was rendered last, in cycles a frame.
+    pub cutoff: Lanes,
 }
 
 pub struct Bank {
@@ -88,6 +90,7 @@ impl Bank {
                 );
             }
         }
+        scratch.cutoff = cutoff;
         let tuning = [cutoff, matrix[context.knobs.resonance]];
         let trim = self.filters.process(context.simd, context.wiring.filter, tuning, signal);
         vectorize!(context.simd, simd => {

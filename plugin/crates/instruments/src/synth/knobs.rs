@@ -12,8 +12,11 @@ use consort_dsp::oscillator::{MAX_UNISON, Wave};
 use super::matrix::Source;
 
 pub const MAX_VOICES: usize = 64;
+/// How many envelopes the synth has.
 pub const ENVELOPES: usize = 3;
+/// How many LFOs the synth has.
 pub const LFOS: usize = 4;
+/// How many routings the synth has.
 pub const ROUTES: usize = 16;
 
 const WAVES: &[(&str, Wave)] = &[

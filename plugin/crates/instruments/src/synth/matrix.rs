@@ -13,6 +13,7 @@ use super::knobs::{ENVELOPES, LFOS, ROUTES, RouteKnobs, SynthKnobs, VoiceKnobs};
 /// What can move a control. LFOs, the key and the random value run from −1 to 1, and the others
 /// from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum Source {
     None,
     Envelope(usize),
@@ -29,6 +30,7 @@ pub enum Source {
 }
 
 impl Source {
+    /// In the order of a routing's choices.
     pub const NAMES: &[(&str, Self)] = &[
         ("none", Self::None),
         ("env1", Self::Envelope(0)),
@@ -53,6 +55,11 @@ impl Source {
         ("macro7", Self::Macro(6)),
         ("macro8", Self::Macro(7)),
     ];
+
+    /// Whether it swings both ways.
+    pub fn is_bipolar(self) -> bool {
+        matches!(self, Self::Lfo(_) | Self::Key | Self::Random)
+    }
 }
 
 /// The sources that each of eight voices has for itself.
@@ -66,6 +73,23 @@ pub struct Sources {
     pub timbre: Lanes,
     pub wheel: Lanes,
     pub random: Lanes,
+}
+
+impl Sources {
+    #[inline(always)]
+    pub fn of(&self, source: Source) -> Option<&Lanes> {
+        Some(match source {
+            Source::None | Source::Macro(_) => return None,
+            Source::Envelope(index) => &self.envelopes[index],
+            Source::Lfo(index) => &self.lfos[index],
+            Source::Velocity => &self.velocity,
+            Source::Key => &self.key,
+            Source::Pressure => &self.pressure,
+            Source::Timbre => &self.timbre,
+            Source::Wheel => &self.wheel,
+            Source::Random => &self.random,
+        })
+    }
 }
 
 /// When in a quantum a control is worked out.
@@ -185,19 +209,16 @@ impl Matrix {
 
     #[inline(always)]
     fn source<S: Simd>(&self, simd: S, source: Source, sources: &Sources) -> f32x8<S> {
-        let lanes = match source {
-            Source::None => return f32x8::splat(simd, 1.0),
-            Source::Macro(index) => return f32x8::splat(simd, self.macros[index].value()),
-            Source::Envelope(index) => &sources.envelopes[index],
-            Source::Lfo(index) => &sources.lfos[index],
-            Source::Velocity => &sources.velocity,
-            Source::Key => &sources.key,
-            Source::Pressure => &sources.pressure,
-            Source::Timbre => &sources.timbre,
-            Source::Wheel => &sources.wheel,
-            Source::Random => &sources.random,
-        };
-        lanes.load(simd)
+        match (source, sources.of(source)) {
+            (_, Some(lanes)) => lanes.load(simd),
+            (Source::Macro(index), _) => f32x8::splat(simd, self.macros[index].value()),
+            _ => f32x8::splat(simd, 1.0),
+        }
+    }
+
+    /// One voice's value of the control with this index.
+    pub fn value(&self, index: usize, lane: usize) -> f32 {
+        self.controls[index][lane]
     }
 }
 

@@ -3,12 +3,16 @@
 
 mod bank;
 mod clocks;
+pub mod gauges;
 mod generators;
 mod knobs;
 mod matrix;
 mod modulators;
 mod plan;
 mod tables;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use consort_core::instrument::{Instrument, Meters, Ports, Settings};
 use consort_core::notes::{Allocator, Command, Event, Message, Polyphony};
@@ -22,9 +26,15 @@ use consort_dsp::{Dip, Quantum, Random, Real, SimdLevel, Smoothing, vectorize};
 
 use self::bank::{Bank, Scratch};
 use self::clocks::Clocks;
-use self::knobs::{MAX_VOICES, SynthKnobs, VoiceKnobs};
+use self::knobs::MAX_VOICES;
+pub use self::knobs::{
+    ENVELOPES, EnvelopeKnobs, LFOS, LfoKnobs, OscillatorKnobs, ROUTES, RouteKnobs, SynthKnobs,
+    VoiceKnobs,
+};
 use self::matrix::Matrix;
+pub use self::matrix::Source;
 use self::plan::{Plan, Wiring};
+pub use self::tables::wavetable;
 
 /// Each note that is stolen fades in a voice of its own.
 const VOICE_SLOTS: usize = 2 * MAX_VOICES;
@@ -37,6 +47,9 @@ pub struct Synth {
     events: Receiver<Event>,
     settings: Reader<Settings>,
     meters: Writer<Meters>,
+    watched: Arc<AtomicBool>,
+    /// The voice of the latest note, which the gauges follow.
+    newest_voice: usize,
     sound: Sound,
     generation: u64,
     matrix: Matrix,
@@ -103,7 +116,9 @@ impl Sound {
             wiring: self.wiring.setting(),
             dip: &self.wiring,
             unisons: &self.unisons,
-            tables: [0, 1].map(|index| tables::prepared(&self.tables[index])),
+            tables: [0, 1].map(|index| {
+                wavetable(&self.tables[index]).expect("the rack prepares attachments first")
+            }),
             clocks: &self.clocks,
             gesture_smoothing: self.smoothings[1],
         }
@@ -144,6 +159,8 @@ impl Processor for Synth {
             events: ports.events.receiver()?,
             settings,
             meters: ports.meters.writer()?,
+            watched: ports.watched,
+            newest_voice: 0,
             sound,
             generation: 0,
             matrix,
@@ -168,9 +185,13 @@ impl Processor for Synth {
                 }
             }
         }
-        let voices = if self.allocator.end() > 0 { self.render(block) } else { 0 };
-        self.meters.publish(&Meters { voices });
-        Ok(if voices > 0 { Activity::Sounding } else { Activity::Asleep })
+        let mut meters = self.watched.load(Ordering::Relaxed).then(Meters::default);
+        let is_sounding = self.allocator.end() > 0 && self.render(block, meters.as_mut());
+        if let Some(meters) = &mut meters {
+            meters.keys = self.allocator.keys();
+            self.meters.publish(meters);
+        }
+        Ok(if is_sounding { Activity::Sounding } else { Activity::Asleep })
     }
 }
 
@@ -262,6 +283,9 @@ impl Synth {
                     Some(bank.modulators.pitch[lane])
                 }
             };
+            if !matches!(command, Command::Release | Command::Fade) {
+                self.newest_voice = voice;
+            }
             let glides = command == Command::Slide || !only_overlaps_glide;
             bank.modulators.obey(lane, (command, note), offset, glide_from.filter(|_| glides));
         });
@@ -276,15 +300,33 @@ impl Synth {
         }
     }
 
-    /// Returns how many voices sound.
-    fn render(&mut self, block: &mut [Quantum]) -> usize {
-        let (context, mut mix, mut voices) = (self.sound.context(), [LaneQuantum::default(); 2], 0);
+    /// Returns whether any voice sounds.
+    fn render(&mut self, block: &mut [Quantum], mut meters: Option<&mut Meters>) -> bool {
+        let (context, mut mix) = (self.sound.context(), [LaneQuantum::default(); 2]);
+        let mut is_sounding = false;
         let banks = self.banks[..self.allocator.end().div_ceil(LANES)].iter_mut().enumerate();
         for (index, bank) in banks.filter(|(_, bank)| bank.playing != 0) {
-            voices += bank.playing.count_ones() as usize;
-            for lane in
-                set_bits(bank.render(&context, &mut self.matrix, &mut self.scratch, &mut mix))
-            {
+            let ended = bank.render(&context, &mut self.matrix, &mut self.scratch, &mut mix);
+            if let Some(meters) = &mut meters {
+                meters.voices += bank.playing.count_ones() as usize;
+                // Once the latest note has ended, the first voice stands in for it.
+                let newest =
+                    set_bits(bank.playing).find(|lane| index * LANES + lane == self.newest_voice);
+                if let Some(lane) =
+                    newest.or(set_bits(bank.playing).next().filter(|_| !is_sounding))
+                {
+                    let cutoff_hz = self.scratch.cutoff[lane] * context.sample_rate;
+                    meters.gauges = gauges::read(
+                        &bank.modulators,
+                        &self.matrix,
+                        &self.sound.knobs,
+                        lane,
+                        cutoff_hz,
+                    );
+                }
+            }
+            is_sounding = true;
+            for lane in set_bits(ended) {
                 bank.stop(lane);
                 self.allocator.finish(index * LANES + lane);
             }
@@ -296,6 +338,6 @@ impl Synth {
                 out.store((out.load(simd) * dip).within(-MAX_SAMPLE, MAX_SAMPLE));
             }
         });
-        voices
+        is_sounding
     }
 }

@@ -62,6 +62,10 @@ impl Modulators {
         self.lfos.each_ref().map(|lfos| lfos.place_of(lane))
     }
 
+    pub fn envelope_places(&self, lane: usize) -> [f32; ENVELOPES] {
+        self.envelopes.each_ref().map(|envelopes| envelopes.place(lane))
+    }
+
     pub fn place_lfo(&mut self, index: usize, lane: usize, (turns, seed): (f64, u64)) {
         self.lfos[index].place(lane, turns, seed);
     }

@@ -8,12 +8,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use consort_core::Attached;
 use consort_core::instrument::Settings;
 use consort_core::params::Param;
 
 pub use self::read::{Loaded, PatchError};
 pub use self::remark::Remark;
-use crate::Catalog;
+use crate::{Catalog, Controllers};
 
 /// The version of the patch format that is written.
 pub const FORMAT: i64 = 1;
@@ -30,6 +31,8 @@ pub struct Patch {
     pub description: String,
     /// What the macros do, from the first. Those past the end have no name.
     pub macro_names: Vec<String>,
+    /// What MIDI controllers move.
+    pub controllers: Controllers,
     catalog: Arc<Catalog>,
     settings: Settings,
     /// Each attachment's text.
@@ -49,6 +52,7 @@ impl Patch {
             category: String::new(),
             description: String::new(),
             macro_names: Vec::new(),
+            controllers: Controllers::default(),
             texts: catalog.attachments().iter().map(|key| key.declared.default.into()).collect(),
             catalog,
             settings: Settings { values, attachments, ..Settings::default() },
@@ -96,6 +100,8 @@ impl Patch {
     pub fn set(&mut self, key: &str, text: &str) -> Result<Option<Remark>, Remark> {
         if let Some(index) = self.catalog.attachment_index(key) {
             return self.attach(index, text).map(|()| None);
+        } else if let Some(number) = Controllers::number_of(key) {
+            return self.assign(number, text.trim()).map(|()| None);
         }
         let index = self.catalog.index_of(key).ok_or_else(|| Remark::UnknownKey {
             key: key.to_owned(),
@@ -113,6 +119,41 @@ impl Patch {
         Ok((!(min..=max).contains(&(value as f32))).then_some(Remark::Clamped { key, given, used }))
     }
 
+    fn assign(&mut self, number: u8, target: &str) -> Result<(), Remark> {
+        let (index, can_learn) = (self.catalog.index_of(target), Controllers::can_learn(number));
+        if target != "none" && !(can_learn && index.is_some()) {
+            let takes = match can_learn {
+                true => format!("none or a key, such as `{}`", self.catalog.nearest_key(target)),
+                false => "only none, since that controller has a job of its own".to_owned(),
+            };
+            return Err(Remark::Unusable {
+                key: Controllers::key(number),
+                given: target.into(),
+                takes,
+            });
+        }
+        self.controllers.assign(number, index);
+        self.foreign.remove(&Controllers::key(number));
+        Ok(())
+    }
+
+    /// Does the slow part of taking up this patch, so that a rack won't have to.
+    pub fn prepare(&self) {
+        self.settings.attachments.iter().for_each(|attached| attached.0.prepare());
+    }
+
+    /// What the attachment with this index stands for.
+    pub fn attached(&self, index: usize) -> &Attached {
+        &self.settings.attachments[index]
+    }
+
+    /// Takes one attachment over from another patch, as [`choose`](Self::choose) would its text,
+    /// without opening it again.
+    pub fn adopt(&mut self, index: usize, other: &Self) -> Result<(), Remark> {
+        self.hold(index, other.attached(index).clone(), other.texts[index].clone());
+        self.make_heard(index)
+    }
+
     /// The text of the attachment with this index.
     pub fn attachment_text(&self, index: usize) -> &str {
         &self.texts[index]
@@ -120,11 +161,15 @@ impl Patch {
 
     fn attach(&mut self, index: usize, text: &str) -> Result<(), Remark> {
         let attachment = &self.catalog.attachments()[index];
-        self.settings.attachments[index] =
+        let attached =
             (attachment.declared.open)(text).map_err(|why| Remark::unreadable(attachment, why))?;
-        self.texts[index] = text.into();
-        self.foreign.remove(&attachment.key);
+        self.hold(index, attached, text.into());
         Ok(())
+    }
+
+    fn hold(&mut self, index: usize, attached: Attached, text: Arc<str>) {
+        (self.settings.attachments[index], self.texts[index]) = (attached, text);
+        self.foreign.remove(&self.catalog.attachments()[index].key);
     }
 
     /// Embeds a file in the attachment with this index, as [`choose`](Self::choose) does.
@@ -138,6 +183,10 @@ impl Patch {
     /// Sets the attachment with this index as a user would: with whatever else makes it heard.
     pub fn choose(&mut self, index: usize, text: &str) -> Result<(), Remark> {
         self.attach(index, text)?;
+        self.make_heard(index)
+    }
+
+    fn make_heard(&mut self, index: usize) -> Result<(), Remark> {
         let catalog = Arc::clone(&self.catalog);
         let attachment = &catalog.attachments()[index];
         let mut implied = attachment.declared.implies.iter();
@@ -163,6 +212,27 @@ impl Patch {
 
     pub(crate) fn settings(&self) -> &Settings {
         &self.settings
+    }
+}
+
+/// Equal patches have the same text.
+impl PartialEq for Patch {
+    fn eq(&self, other: &Self) -> bool {
+        fn parts(patch: &Patch) -> impl PartialEq {
+            let Patch { name, category, description, macro_names, controllers, .. } = patch;
+            let sound = (patch.values(), patch.seed(), &patch.texts);
+            (
+                sound,
+                name,
+                category,
+                description,
+                macro_names,
+                controllers,
+                patch.format,
+                &patch.foreign,
+            )
+        }
+        parts(self) == parts(other)
     }
 }
 

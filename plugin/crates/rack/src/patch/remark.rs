@@ -22,7 +22,7 @@ pub enum Remark {
 
 impl Remark {
     pub(super) fn unreadable(attachment: &AttachmentKey, why: String) -> Self {
-        Self::Unreadable { key: attachment.key.clone(), why, takes: (attachment.declared.takes)() }
+        Self::Unreadable { key: attachment.key.clone(), why, takes: attachment.declared.takes() }
     }
 
     /// Whether a default plays in place of what the patch asks for, which makes it another sound.

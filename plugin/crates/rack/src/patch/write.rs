@@ -7,6 +7,7 @@ use toml::Value;
 use toml_writer::ToTomlKey;
 
 use super::Patch;
+use crate::Controllers;
 
 impl fmt::Display for Patch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -45,6 +46,14 @@ impl fmt::Display for Patch {
             let changed = (**text != *attachment.declared.default).then(|| Value::from(&**text));
             if let Some(value) = self.foreign.get(&attachment.key).or(changed.as_ref()) {
                 writeln!(f, "{} = {value}", attachment.key)?;
+            }
+        }
+
+        for number in 0..128 {
+            let key = Controllers::key(number);
+            let target = self.controllers.target(number).map(|at| &*self.catalog.params()[at].key);
+            if let Some(value) = target.map(Value::from).as_ref().or(self.foreign.get(&key)) {
+                writeln!(f, "{key} = {value}")?;
             }
         }
 

@@ -1,10 +1,12 @@
 //! One layer: which notes it takes, what plays them, and where that sits in the mix.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use consort_core::instrument::{Kind, MACROS, Settings};
 use consort_core::notes::{Channels, Event, Message, NoteOn};
-use consort_core::params::{Count, Dial, Knobs, Unit, Values};
+use consort_core::params::{Count, Dial, Knobs, Switch, Unit, Values};
 use consort_core::{Runner, Setup, Slot, knobs};
 use consort_dsp::simd::Simd;
 use consort_dsp::{Frames, Random, SimdLevel, Smoother, Smoothing, vectorize};
@@ -25,6 +27,10 @@ knobs! {
         "level" => level_db: f32 = LEVEL,
         /// From left to right, at constant power.
         "pan" => pan: f32 = Dial::bipolar("Pan", Unit::None, 1.0),
+        /// Silences the layer.
+        "mute" => muted: bool = Switch::new("Mute", false),
+        /// Silences the layers that aren't soloed too.
+        "solo" => solo: bool = Switch::new("Solo", false),
         /// Shifts the notes that follow.
         "transpose" => transpose: i32 = Count::new("Transpose", Unit::Semitones, -48, 48, 0),
         /// The lowest key that the layer plays, before transposition.
@@ -68,7 +74,13 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub fn new(indices: &LayerIndices, kinds: &[Kind], setup: Setup, patch: &Settings) -> Self {
+    pub fn new(
+        indices: &LayerIndices,
+        kinds: &[Kind],
+        setup: Setup,
+        patch: &Settings,
+        watched: &Arc<AtomicBool>,
+    ) -> Self {
         let place = |(index, kind)| {
             let values = patch.values[Range::clone(&indices.instruments[index])].to_vec();
             let attachments = patch.attachments[Range::clone(&indices.attachments[index])].to_vec();
@@ -77,6 +89,7 @@ impl Layer {
                 &indices.name,
                 setup,
                 Settings { values, attachments, ..Settings::default() },
+                watched,
             )
         };
         Self {
@@ -104,7 +117,6 @@ impl Layer {
         runner: &mut Runner,
     ) {
         self.strip = StripKnobs::read(&mut Values::new(&patch.values[self.indices.strip.clone()]));
-        self.fader.aim(self.strip.level_db, self.strip.pan, false);
 
         let selected = self.indices.selected(&patch.values);
         self.tail_s = 0.0;
@@ -124,6 +136,16 @@ impl Layer {
                 place.select(selected == Some(kind), runner);
             }
         }
+    }
+
+    /// An empty layer's solo would only make a silence that is hard to explain.
+    pub fn is_soloed(&self) -> bool {
+        self.strip.solo && self.selected.is_some()
+    }
+
+    pub fn aim_fader(&mut self, any_is_soloed: bool) {
+        let StripKnobs { level_db, pan, muted, solo, .. } = self.strip;
+        self.fader.aim(level_db, pan, muted || (any_is_soloed && !solo));
     }
 
     /// Only note-ons are filtered. All else passes, so that moving a range leaves nothing stuck.

@@ -35,8 +35,8 @@ impl Layers {
     pub(super) fn prepare(&self, patch: &Patch) {
         let mut kept = lock(&self.0.attachments);
         kept.retain(|attached| Arc::strong_count(&attached.0) > 1);
+        patch.prepare();
         for attached in &patch.settings().attachments {
-            attached.0.prepare();
             if !kept.contains(attached) {
                 kept.push(attached.clone());
             }

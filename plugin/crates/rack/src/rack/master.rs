@@ -35,6 +35,12 @@ knobs! {
     }
 }
 
+/// What a velocity curve from −1 to 1 makes of a velocity: a power law, from the cube at one end of
+/// the knob to the cube root at the other.
+pub fn velocity_response(curve: f32, velocity: f32) -> f32 {
+    if curve == 0.0 { velocity } else { libm::powf(velocity, libm::powf(3.0, -curve)) }
+}
+
 pub struct Master {
     pub knobs: MasterKnobs,
     tuning: Vec<Attached>,
@@ -63,12 +69,8 @@ impl Master {
         self.knobs.macros.map(|knobs| knobs.value)
     }
 
-    /// A power law, from the cube at one end of the knob to the cube root at the other.
     pub fn shape_velocity(&self, velocity: f32) -> f32 {
-        match self.knobs.velocity_curve {
-            0.0 => velocity,
-            curve => libm::powf(velocity, libm::powf(3.0, -curve)),
-        }
+        velocity_response(self.knobs.velocity_curve, velocity)
     }
 
     /// See [`tuning::detune`].
@@ -82,9 +84,10 @@ impl Master {
         self.output.reset();
     }
 
+    /// Returns whether the mix passed the output stage's ceiling.
     #[inline(always)]
-    pub fn process<S: Simd>(&mut self, simd: S, mix: &mut Stereo) {
+    pub fn process<S: Simd>(&mut self, simd: S, mix: &mut Stereo) -> bool {
         self.fader.apply(simd, mix);
-        self.output.process(simd, &self.knobs.output, mix);
+        self.output.process(simd, &self.knobs.output, mix)
     }
 }

@@ -16,6 +16,14 @@ pub struct Meters {
     pub layers: [LayerMeters; LAYERS],
     /// The recent peak of the left and right outputs.
     pub peaks: [f32; 2],
+    /// In how many quanta the mix has passed the output stage's ceiling.
+    pub overs: u64,
+    /// A bit for each key that is down.
+    pub held_keys: u128,
+    /// The recent share of real time that rendering has taken.
+    pub load: f32,
+    /// The song's tempo.
+    pub bpm: f64,
     /// Whether all layers and effects are asleep.
     pub asleep: bool,
     /// How many note-ons floods have dropped on the way to the layers.
@@ -27,8 +35,8 @@ pub struct Meters {
 pub struct LayerMeters {
     /// What its processor is doing.
     pub status: Status,
-    /// How many of its voices sound.
-    pub voices: usize,
+    /// What that reports while it sounds.
+    pub instrument: instrument::Meters,
     /// Its recent left and right peak, after level and pan.
     pub peaks: [f32; 2],
 }
@@ -37,7 +45,7 @@ impl LayerMeters {
     pub(super) fn report(&mut self, processor: Option<(Status, instrument::Meters)>) {
         let (status, meters) = processor.unwrap_or_default();
         self.status = status;
-        self.voices = if status == Status::Sounding { meters.voices } else { 0 };
+        self.instrument = if status == Status::Sounding { meters } else { Default::default() };
     }
 }
 

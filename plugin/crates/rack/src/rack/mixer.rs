@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use consort_core::instrument::Settings;
 use consort_core::notes::{Channels, Event, HeldKeys, Message};
@@ -44,6 +45,8 @@ pub struct Mixer {
     ballistics: Ballistics,
     /// `None` while nobody watches.
     pub meters: Option<Meters>,
+    /// Tells the instruments whether somebody does.
+    pub watched: Arc<AtomicBool>,
 }
 
 impl Mixer {
@@ -51,8 +54,11 @@ impl Mixer {
         let Options { sample_rate, pace, simd } = options;
         let (catalog, settings) = (Arc::clone(patch.catalog()), patch.settings());
         let setup = Setup::new(sample_rate, 2).with_simd(simd);
-        let layers =
-            catalog.layers.each_ref().map(|at| Layer::new(at, catalog.kinds(), setup, settings));
+        let watched = Arc::default();
+        let layers = catalog
+            .layers
+            .each_ref()
+            .map(|at| Layer::new(at, catalog.kinds(), setup, settings, &watched));
         let processors = Layers::new(layers.each_ref().map(Layer::slots));
         processors.prepare(patch);
         let tended = processors.clone();
@@ -82,6 +88,7 @@ impl Mixer {
             sends: Sends::default(),
             ballistics: Ballistics::new(sample_rate),
             meters: None,
+            watched,
             catalog,
         }
     }
@@ -129,6 +136,8 @@ impl Mixer {
                 layer.configure((settings, macros), self.catalog.kinds(), &mut self.runner);
             }
         }
+        let any_is_soloed = self.layers.iter().any(Layer::is_soloed);
+        self.layers.iter_mut().for_each(|layer| layer.aim_fader(any_is_soloed));
         if had_mpe != self.master.knobs.mpe {
             for message in Channels::zone_messages(0, if had_mpe { 0 } else { 15 }) {
                 self.send(Event { frame: 0, message });
@@ -171,8 +180,8 @@ impl Mixer {
         self.layers.iter_mut().for_each(|layer| layer.reset(&self.situation));
     }
 
-    /// Fills `out`, which arrives zeroed.
-    pub fn render(&mut self, out: &mut Stereo, start_frame: u64) {
+    /// Fills `out`, which arrives zeroed, and returns whether it holds sound.
+    pub fn render(&mut self, out: &mut Stereo, start_frame: u64) -> bool {
         self.patch.follow(self.wanted_patch);
         self.mix.sounding = false;
         for (index, layer) in self.layers.iter_mut().enumerate() {
@@ -204,8 +213,9 @@ impl Mixer {
             *out = self.mix.block;
             vectorize!(self.simd, simd => {
                 dip(simd, &self.patch, out);
-                self.master.process(simd, out);
+                let is_over = self.master.process(simd, out);
                 if let Some(meters) = &mut self.meters {
+                    meters.overs += u64::from(is_over);
                     self.ballistics.follow(simd, out, &mut meters.peaks);
                 }
             });
@@ -213,12 +223,14 @@ impl Mixer {
             self.master.rest();
             self.meters.iter_mut().for_each(|meters| meters.peaks = [0.0; 2]);
         }
+        self.mix.sounding
     }
 
     /// The meters, with what is only worth gathering once a block.
-    pub fn report(&mut self) -> Option<&Meters> {
+    pub fn report(&mut self) -> Option<&mut Meters> {
         let meters = self.meters.as_mut()?;
         meters.asleep = !self.mix.sounding;
+        (meters.held_keys, meters.bpm) = (self.held_keys.keys(), self.situation.transport.bpm());
         meters.dropped_notes = self.layers.iter().map(Layer::dropped_notes).sum();
         for (layer, meters) in self.layers.iter_mut().zip(&mut meters.layers) {
             layer.report(meters);

@@ -10,25 +10,31 @@ mod patience;
 mod place;
 mod remote;
 mod schedule;
+mod watch;
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use consort_core::instrument::Settings;
-use consort_core::notes::{Event, EventSender, Message};
-use consort_core::{Background, Pace, Quanta, Reader, Snapshot, Transport, Writer};
+use consort_core::notes::{Event, EventSender, Message, Target};
+use consort_core::{Background, Pace, Quanta, Reader, Snapshot, Transport};
 
 use consort_dsp::{QUANTUM, SimdLevel};
 
 pub(crate) use self::layer::StripKnobs;
 pub use self::layers::Layers;
 pub(crate) use self::master::MasterKnobs;
+pub use self::master::velocity_response;
 pub use self::meters::{LayerMeters, Meters};
 use self::mixer::Mixer;
+use self::remote::Delivery;
 pub use self::remote::{Loader, Remote};
 use self::schedule::Schedule;
-use crate::{Catalog, Patch};
+use self::watch::Watch;
+use crate::{Catalog, Controllers, Moves, Patch};
+
+/// Choked notes have faded by then.
+const CHOKE_S: f32 = 0.01;
 
 /// How a rack runs.
 #[derive(Clone, Copy, Debug)]
@@ -65,23 +71,26 @@ pub struct Rack {
     quanta: Quanta,
     schedule: Schedule,
     mixer: Mixer,
-    loaded: Option<Reader<Settings>>,
-    remote: Option<RemoteEnds>,
+    controllers: Controllers,
+    moves: Arc<Moves>,
+    loaded: Option<Reader<Delivery>>,
+    watch: Option<Watch>,
+    /// The frame from which a hush that has begun can be completed, and how many have been.
+    hush_frame: Option<u64>,
+    hushes: u64,
     /// For the settings in force, at this tempo.
     tail: Option<(f64, u32)>,
 }
 
 const FREE: &str = "a new snapshot's ends are free";
 
-struct RemoteEnds {
-    meters: Writer<Meters>,
-    frame: Arc<AtomicU64>,
-}
-
 impl Rack {
     /// By how many frames the output lags the events: one quantum, since a quantum can only be
     /// rendered once all its events are known.
     pub const LATENCY: usize = QUANTUM;
+
+    /// How long a [`hush`](Self::hush) takes.
+    pub const HUSH_S: f32 = 0.03;
 
     /// A rack that is ready to play `patch`. `background` rebuilds its processors from then on.
     pub fn new(patch: &Patch, options: Options, background: impl Background) -> Self {
@@ -93,8 +102,12 @@ impl Rack {
             quanta: Quanta::new(2),
             schedule: Schedule::default(),
             mixer: Mixer::new(patch, options, background),
+            controllers: patch.controllers,
+            moves: Arc::default(),
             loaded: None,
-            remote: None,
+            watch: None,
+            hush_frame: None,
+            hushes: 0,
             tail: None,
         };
         rack.take_up_changes();
@@ -103,25 +116,47 @@ impl Rack {
 
     /// Lets another thread change the patch, in place of any earlier loader.
     pub fn loader(&mut self) -> Loader {
-        let snapshot = Snapshot::new(self.settings.clone());
+        let (settings, controllers) = (self.settings.clone(), self.controllers);
+        let delivery = Delivery { number: 0, settings, controllers };
+        let snapshot = Snapshot::new(delivery.clone());
         self.loaded.insert(snapshot.reader().expect(FREE)).changed();
-        let (layers, settings) = (self.layers().clone(), self.settings.clone());
-        Loader { layers, writer: snapshot.writer().expect(FREE), settings }
+        Loader { layers: self.layers().clone(), writer: snapshot.writer().expect(FREE), delivery }
     }
 
     /// Lets another thread play and watch the rack, in place of any earlier remote.
     pub fn remote(&mut self) -> Remote {
-        let (meters, frame) =
-            (Snapshot::new(Meters::default()), Arc::new(AtomicU64::new(self.frame())));
-        self.mixer.meters = Some(Meters::default());
-        self.remote =
-            Some(RemoteEnds { meters: meters.writer().expect(FREE), frame: frame.clone() });
-        Remote {
-            layers: self.layers().clone(),
-            events: self.connect(),
-            meters: meters.reader().expect(FREE),
-            frame,
+        let (watch, remote) = Watch::new(self);
+        self.watch = Some(watch);
+        remote
+    }
+
+    /// What learned MIDI controllers do to the parameters.
+    pub fn moves(&self) -> &Arc<Moves> {
+        &self.moves
+    }
+
+    /// Whether the last block changed what a watching [`Remote`] sees.
+    pub fn has_news(&self) -> bool {
+        self.watch.as_ref().is_some_and(|watch| watch.has_news)
+    }
+
+    /// Ends all notes and tails within [`HUSH_S`](Self::HUSH_S) and two blocks, without a click,
+    /// and puts the MIDI channels back as they began.
+    pub fn hush(&mut self) {
+        let frame = self.frame();
+        for message in [Message::Choke(Target::default()), Message::ReleaseAll] {
+            self.mixer.send(Event { frame, message });
         }
+        self.hush_frame = Some(frame + (CHOKE_S * self.sample_rate) as u64);
+    }
+
+    fn complete_hush(&mut self, frame: u64) {
+        let song = self.transport().replay();
+        self.mixer.send(Event { frame, message: Message::Reset });
+        song.into_iter().for_each(|event| self.mixer.send(event));
+        // To the mixer this is a new patch, for which it makes a silence and clears the effects.
+        self.hushes += 1;
+        self.mark(0..0);
     }
 
     /// Takes over the bend ranges and MPE zones of the rack that this one replaces, and resets.
@@ -164,7 +199,10 @@ impl Rack {
     pub fn set(&mut self, index: usize, value: f32) {
         // A patch that was loaded before this mustn't overwrite it later.
         self.receive_patch();
-        let value = self.catalog.params()[index].snap(value.into());
+        self.change(index, self.catalog.params()[index].snap(value.into()));
+    }
+
+    fn change(&mut self, index: usize, value: f32) {
         if std::mem::replace(&mut self.settings.values[index], value) != value {
             self.mark(index..index + 1);
         }
@@ -179,6 +217,7 @@ impl Rack {
     pub fn reset(&mut self) {
         self.quanta.reset();
         self.schedule.clear();
+        self.hush_frame = None;
         self.mixer.reset();
         self.take_up_changes();
         self.mixer.restart_layers();
@@ -197,6 +236,11 @@ impl Rack {
             message,
         };
         let mut events = events.into_iter().map(stamp).peekable();
+        if self.watch.as_mut().is_some_and(|watch| watch.begin_block(&mut self.mixer)) {
+            self.hush();
+        } else if self.hush_frame.take_if(|frame| *frame <= first_frame).is_some() {
+            self.complete_hush(first_frame);
+        }
         self.mixer.begin_block(frames);
         self.schedule.collect(first_frame);
 
@@ -221,33 +265,60 @@ impl Rack {
                     .next_if(|event| event.frame < before)
                     .or_else(|| scheduled.and_then(|_| self.schedule.pop()))
             } {
-                self.mixer.send(event);
+                if !self.follow_controller(event.message) {
+                    self.mixer.send(event);
+                }
             }
             self.quanta.refill(|mix, start_frame| {
-                self.mixer.render(mix.try_into().expect("the rack is stereo"), start_frame);
+                let mix: &mut [_; 2] = mix.try_into().expect("the rack is stereo");
+                if self.mixer.render(mix, start_frame)
+                    && let Some(watch) = &mut self.watch
+                {
+                    watch.show(mix);
+                }
             });
             if done == frames {
                 break;
             }
         }
 
-        if let (Some(remote), Some(meters)) = (&mut self.remote, self.mixer.report()) {
-            remote.meters.publish(meters);
-            remote.frame.store(first_frame + frames as u64, Ordering::Relaxed);
+        if let Some(watch) = &mut self.watch {
+            watch.end_block(&mut self.mixer, first_frame, frames);
         }
     }
 
+    /// Returns whether the message is from a controller that is learned, or being learned.
+    fn follow_controller(&mut self, message: Message) -> bool {
+        let Message::Control { channel, number, value } = message else { return false };
+        // On an MPE note's own channel, a controller is that note's.
+        if !Controllers::can_learn(number)
+            || self.mixer.situation.channels.master_of(channel).is_some()
+        {
+            return false;
+        } else if self.watch.as_mut().is_some_and(|watch| watch.learns(number)) {
+            return true;
+        }
+        let Some(index) = self.controllers.target(number) else { return false };
+        let value = self.catalog.params()[index].value_at(f32::from(value) / 127.0);
+        self.change(index, value);
+        self.moves.note(number, index, value);
+        self.watch.iter_mut().for_each(Watch::note_change);
+        true
+    }
+
     fn receive_patch(&mut self) {
-        if let Some(settings) = self.loaded.as_mut().and_then(Reader::changed) {
-            self.settings.clone_from(settings);
-            self.changed = Some(0..settings.values.len());
+        if let Some(delivery) = self.loaded.as_mut().and_then(Reader::changed) {
+            self.settings.clone_from(&delivery.settings);
+            self.controllers = delivery.controllers;
+            self.changed = Some(0..self.settings.values.len());
         }
     }
 
     fn take_up_changes(&mut self) {
         self.receive_patch();
-        if let Some(changed) =
-            self.changed.take_if(|_| self.mixer.is_ready_for(self.settings.generation))
+        if let Some(changed) = self
+            .changed
+            .take_if(|_| self.mixer.is_ready_for(self.settings.generation + self.hushes))
         {
             self.mixer.configure(&self.settings, changed);
             self.tail = None;

@@ -1,5 +1,8 @@
 //! One instrument in one layer: its slot, and the rack's ends of its ports.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use consort_core::instrument::{Kind, Meters, Ports, Settings};
 use consort_core::notes::{Event, EventRing, EventSender, Message};
 use consort_core::{Activity, Reader, Runner, Setup, Slot, Snapshot, Status, Writer};
@@ -23,13 +26,20 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn new(kind: &Kind, layer_name: &str, setup: Setup, staged: Settings) -> Self {
+    pub fn new(
+        kind: &Kind,
+        layer_name: &str,
+        setup: Setup,
+        staged: Settings,
+        watched: &Arc<AtomicBool>,
+    ) -> Self {
         const FREE: &str = "a new port's ends are free";
 
         let ports = Ports {
             events: EventRing::default(),
             settings: Snapshot::new(staged.clone()),
             meters: Snapshot::new(Meters::default()),
+            watched: Arc::clone(watched),
         };
         Self {
             meters: ports.meters.reader().expect(FREE),

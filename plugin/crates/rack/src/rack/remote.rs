@@ -1,20 +1,31 @@
 //! Reaching a running rack from other threads.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering::Relaxed;
 
 use consort_core::instrument::Settings;
 use consort_core::notes::{Event, EventSender};
-use consort_core::{Reader, Writer};
+use consort_core::{Reader, Receiver, Writer};
+use consort_effects::Stereo;
 
+use super::watch::{LISTENING, NOT_LEARNING, Signals};
 use super::{Layers, Meters};
-use crate::Patch;
+use crate::{Controllers, Patch};
+
+/// A patch on its way to the audio thread.
+#[derive(Clone, PartialEq)]
+pub(super) struct Delivery {
+    /// Makes the same patch again a change, since the rack's values may have moved in between.
+    pub number: u64,
+    pub settings: Settings,
+    pub controllers: Controllers,
+}
 
 /// Hands a running rack whole patches, from one other thread.
 pub struct Loader {
     pub(super) layers: Layers,
-    pub(super) writer: Writer<Settings>,
-    pub(super) settings: Settings,
+    pub(super) writer: Writer<Delivery>,
+    pub(super) delivery: Delivery,
 }
 
 impl Loader {
@@ -26,25 +37,31 @@ impl Loader {
 
     /// Takes up an edited patch as if its knobs had been turned.
     pub fn edit(&mut self, patch: &Patch) {
-        self.publish(patch, patch.settings().attachments != self.settings.attachments);
+        self.publish(patch, patch.settings().attachments != self.delivery.settings.attachments);
     }
 
     fn publish(&mut self, patch: &Patch, is_new: bool) {
         if is_new {
             self.layers.prepare(patch);
         }
-        let generation = self.settings.generation + u64::from(is_new);
-        self.settings = Settings { generation, ..patch.settings().clone() };
-        self.writer.publish(&self.settings);
+        let generation = self.delivery.settings.generation + u64::from(is_new);
+        self.delivery = Delivery {
+            number: self.delivery.number + 1,
+            settings: Settings { generation, ..patch.settings().clone() },
+            controllers: patch.controllers,
+        };
+        self.writer.publish(&self.delivery);
     }
 }
 
 /// Plays and watches a rack from one other thread.
 pub struct Remote {
     pub(super) layers: Layers,
+    pub(super) sample_rate: f32,
     pub(super) events: EventSender,
     pub(super) meters: Reader<Meters>,
-    pub(super) frame: Arc<AtomicU64>,
+    pub(super) output: Receiver<Stereo>,
+    pub(super) signals: Arc<Signals>,
 }
 
 impl Remote {
@@ -56,7 +73,38 @@ impl Remote {
     /// The first frame of the rack's next block. An event stamped with it or later, and sent before
     /// that block begins, lands exactly.
     pub fn frame(&self) -> u64 {
-        self.frame.load(Ordering::Relaxed)
+        self.signals.frame.load(Relaxed)
+    }
+
+    /// The rack's frames a second.
+    pub fn sample_rate(&self) -> f32 {
+        self.sample_rate
+    }
+
+    /// Has the rack gather [`meters`](Self::meters) and [`output`](Self::output), as it does at
+    /// first, or spare itself that.
+    pub fn set_watching(&self, watching: bool) {
+        self.signals.watched.store(watching, Relaxed);
+    }
+
+    /// The quanta that have sounded since the last call. At most 8,192 frames are kept.
+    pub fn output(&mut self) -> impl Iterator<Item = Stereo> {
+        (0..self.output.waiting()).filter_map(|_| self.output.receive())
+    }
+
+    /// Has the rack [`hush`](super::Rack::hush).
+    pub fn hush(&self) {
+        self.signals.wants_hush.store(true, Relaxed);
+    }
+
+    /// Begins or ends listening for a MIDI controller to learn. Meanwhile those have no effect.
+    pub fn set_learning(&self, learning: bool) {
+        self.signals.learning.store(if learning { LISTENING } else { NOT_LEARNING }, Relaxed);
+    }
+
+    /// The first controller that has moved since learning began.
+    pub fn learned(&self) -> Option<u8> {
+        Some(self.signals.learning.load(Relaxed)).filter(|&number| number < LISTENING)
     }
 
     /// The rack's state after its last block.

@@ -144,7 +144,10 @@ fn it_stays_bounded_allocates_nothing_and_sleeps_after_its_tail() {
         }
         rack.process([&mut left, &mut right], []);
         let layer = remote.meters().layers[0];
-        assert_eq!((layer.voices, layer.peaks, left, right), (0, [0.0; 2], [0.0; 64], [0.0; 64]));
+        assert_eq!(
+            (layer.instrument.voices, layer.peaks, left, right),
+            (0, [0.0; 2], [0.0; 64], [0.0; 64])
+        );
     }
     assert!(heard > 30, "only {heard} scenes made a sound");
 }

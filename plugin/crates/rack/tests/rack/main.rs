@@ -1,6 +1,7 @@
 //! The rack through its public interface, under an allocation guard.
 
 mod contract;
+mod controllers;
 mod effects;
 mod expression;
 mod failure;
@@ -9,6 +10,7 @@ mod layers;
 mod modulation;
 mod oscillators;
 mod patches;
+mod pictures;
 mod presets;
 mod remote;
 mod support;

@@ -113,10 +113,8 @@ fn drive_adds_harmonics_at_about_one_loudness() {
 #[test]
 fn there_are_sixteen_tables_that_each_morph_at_one_level_and_differ_from_the_others() {
     let catalog = Catalog::built_in();
-    let takes = (catalog.attachments()[catalog.attachment_index("a.synth.osc1.table").unwrap()]
-        .declared
-        .takes)();
-    let names: Vec<_> = takes.split_once(", or ").unwrap().1.split(", ").collect();
+    let table = &catalog.attachments()[catalog.attachment_index("a.synth.osc1.table").unwrap()];
+    let names = (table.declared.names)();
     assert!(names.len() >= 16);
     let mut ends: Vec<Vec<f32>> = Vec::new();
     for name in names {

@@ -97,7 +97,7 @@ fn sixty_four_notes_sound_at_once_and_one_more_steals() {
     let mut remote = rack.remote();
     for (keys, voices) in [(0..64, 64), (64..128, 64)] {
         play_on(&mut rack, &keys.map(|key| on(0, key)).collect::<Vec<_>>(), 1000);
-        assert_eq!(remote.meters().layers[0].voices, voices);
+        assert_eq!(remote.meters().layers[0].instrument.voices, voices);
     }
 }
 

@@ -12,18 +12,17 @@ use self::recipes::{RECIPES, Recipe};
 
 const fn attachment(
     key: &'static str,
+    name: &'static str,
     implies: &'static [(&'static str, &'static str)],
 ) -> Attachment {
     Attachment {
         key,
+        name,
         help: "What the oscillator plays when its wave is `table`.",
         default: RECIPES[0].name,
-        takes: || {
-            format!(
-                "a wavetable WAV file, or {}",
-                RECIPES.iter().map(|recipe| recipe.name).collect::<Vec<_>>().join(", ")
-            )
-        },
+        file: "a wavetable WAV file",
+        extensions: &["wav"],
+        names: || RECIPES.iter().map(|recipe| recipe.name).collect(),
         implies,
         import: |file| {
             Cycles::from_wav(file)
@@ -35,8 +34,8 @@ const fn attachment(
 }
 
 pub const ATTACHMENTS: [Attachment; 2] = [
-    attachment("osc1.table", &[("osc1.wave", "table")]),
-    attachment("osc2.table", &[("osc2.wave", "table")]),
+    attachment("osc1.table", "Osc 1 Table", &[("osc1.wave", "table")]),
+    attachment("osc2.table", "Osc 2 Table", &[("osc2.wave", "table")]),
 ];
 
 enum Origin {
@@ -86,9 +85,8 @@ fn open(text: &str) -> Result<Attached, String> {
     }
 }
 
-/// The table behind one of [`ATTACHMENTS`].
+/// The table behind an oscillator's attachment, once it has been prepared.
 #[inline]
-pub fn prepared(attached: &Attached) -> &Wavetable {
-    let table = attached.get::<Table>().and_then(|table| table.built.get());
-    table.expect("the rack prepares attachments before it hands them over")
+pub fn wavetable(attached: &Attached) -> Option<&Wavetable> {
+    attached.get::<Table>()?.built.get()
 }

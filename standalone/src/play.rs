@@ -1,29 +1,18 @@
 //! `consort play`: the rack on an audio device, played by a song and by the MIDI inputs.
 
-mod clock;
-mod device;
-#[cfg(target_os = "linux")]
-mod jack_midi;
-mod midi;
-mod stream;
-
-use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::value_parser;
-use consort_rack::core::{Pace, WorkerThread};
+use consort_rack::core::WorkerThread;
 use consort_rack::formats::midi::Song;
-use consort_rack::{MAX_TAIL_S, Options, Rack, Score};
-use cpal::ErrorKind;
-use cpal::traits::StreamTrait;
+use consort_rack::{MAX_TAIL_S, Rack, Score};
 
-use self::clock::Clock;
-use self::device::Output;
-pub use self::device::audio_outputs;
-pub use self::midi::midi_inputs;
-use crate::SoundArgs;
+use crate::live::device::{self, Output, Wishes};
+use crate::live::{self, Live};
+use crate::{SoundArgs, Usage};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -53,12 +42,6 @@ pub struct Args {
     block: Option<u32>,
 }
 
-/// What interrupts the wait for the song's end.
-enum News {
-    Stop,
-    Stream(cpal::Error),
-}
-
 /// Runs the command.
 pub fn run(args: &Args) -> Result<()> {
     let patch = args.sound.patch()?;
@@ -67,50 +50,40 @@ pub fn run(args: &Args) -> Result<()> {
     } else {
         args.sound.song()?
     };
-    let output = Output::find(args)?;
+    device::quieten_drivers();
+    let device = args.device.as_deref().map_or_else(device::usual, device::named)?;
+    let id = device::id_of(&device);
+    let wishes = Wishes { rate: args.rate, channels: args.channels, block: args.block };
+    let output = Output::new(device, wishes).with_context(|| {
+        format!("can't open {id}; `consort devices` lists the outputs, and `--device` chooses one")
+    })?;
     let rate = output.config.sample_rate;
+    let is_named = |wanted: &&String| {
+        live::midi_inputs()
+            .iter()
+            .any(|(name, _)| name.to_lowercase().contains(&wanted.to_lowercase()))
+    };
+    if let Some(wanted) = args.midi.as_ref().filter(|wanted| !is_named(wanted)) {
+        bail!(Usage(format!("there is no MIDI input `{wanted}`; `consort devices` lists them")));
+    }
 
-    // The usual hook would print a backtrace from the audio thread. The worker logs the failure.
-    let report = std::panic::take_hook();
-    let main = std::thread::current().id();
-    std::panic::set_hook(Box::new(move |panic| {
-        if std::thread::current().id() == main {
-            report(panic);
-        }
-    }));
-
-    let pace = Pace::live(output.block_frames as usize, rate as f32);
-    let options = Options::new(rate as f32, pace).with_simd(args.sound.simd);
-    let mut rack = Rack::new(&patch, options, WorkerThread::default());
+    live::report_only_this_threads_panics();
+    let mut rack =
+        Rack::new(&patch, output.options().with_simd(args.sound.simd), WorkerThread::default());
     let mut remote = rack.remote();
-    let clock = Arc::new(Clock::new(rate));
-    let inputs = midi::Inputs::connect(&mut rack, &clock, args.midi.as_deref())?;
     let score = if song.events.is_empty() { Score::default() } else { Score::new(&song, rate) };
     let song_end = (song.length_s * f64::from(rate)) as u64;
 
-    let (sender, news) = mpsc::sync_channel(64);
-    let stopper = sender.clone();
-    ctrlc::set_handler(move || _ = stopper.send(News::Stop))?;
-    let on_error = move |error| _ = sender.try_send(News::Stream(error));
-    let stream = stream::open(&output, stream::Player::new(rack, score, clock), on_error)
-        .and_then(|stream| stream.play().map(|()| stream))
-        .with_context(|| format!("can't play on {}", output.id))?;
-    eprintln!(
-        "playing {:?} on {} at {rate} Hz; MIDI: {inputs}; Ctrl-C stops",
-        patch.name, output.id
-    );
+    let (stopper, stop) = mpsc::channel();
+    ctrlc::set_handler(move || _ = stopper.send(()))?;
+    let mut live = Live::start(&output, rack, score, args.midi.as_deref().unwrap_or_default())
+        .with_context(|| format!("can't play on {id}"))?;
+    let inputs = Some(live.inputs.names().join(", ")).filter(|names| !names.is_empty());
+    let inputs = inputs.as_deref().unwrap_or("none connected");
+    eprintln!("playing {:?} on {id} at {rate} Hz; MIDI: {inputs}; Ctrl-C stops", patch.name);
 
-    let mut dropouts = 0;
-    loop {
-        match news.recv_timeout(POLL) {
-            Ok(News::Stop) | Err(RecvTimeoutError::Disconnected) => break,
-            Ok(News::Stream(error)) => match error.kind() {
-                ErrorKind::Xrun => dropouts += 1,
-                ErrorKind::DeviceChanged | ErrorKind::RealtimeDenied => log::warn!("{error}"),
-                _ => bail!("{} has stopped: {error}", output.id),
-            },
-            Err(RecvTimeoutError::Timeout) => {}
-        }
+    while stop.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+        live.tend().map_err(|why| anyhow!("{id} has stopped: {why}"))?;
         // What has been rendered takes a few buffers more to be heard.
         let heard = remote.frame().saturating_sub(3 * u64::from(output.block_frames));
         let tail_is_over =
@@ -123,7 +96,8 @@ pub fn run(args: &Args) -> Result<()> {
             break;
         }
     }
-    drop(stream);
+    let dropouts = live.signals.dropouts.load(Relaxed);
+    drop(live);
     if dropouts > 0 {
         log::warn!("dropouts: {dropouts}; a larger buffer helps");
     }

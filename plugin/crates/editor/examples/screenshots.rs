@@ -1,0 +1,75 @@
+//! Draws every view into a folder: at the least size, at the usual one and at a zoom of 200%.
+
+#[expect(dead_code, reason = "the tests use the rest")]
+#[path = "../tests/editor/rig.rs"]
+mod rig;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use consort_editor::{MIN_SIZE, Preferences};
+use consort_rack::core::notes::Message;
+use egui::{Key, Modifiers, PointerButton};
+
+use crate::rig::{RATE, Rig, preset};
+
+fn main() {
+    let folder = PathBuf::from(std::env::args_os().nth(1).expect("name a folder for the pictures"));
+    std::fs::create_dir_all(&folder).expect("the folder can be made");
+    let usual = Preferences::default().size();
+    for (suffix, size, scale) in
+        [("least", MIN_SIZE, 1.0), ("usual", usual, 1.0), ("200", usual, 2.0)]
+    {
+        let home = Arc::new(tempfile::tempdir().expect("there is a temporary folder"));
+        let mut rig = Rig::at_home(preset("Keys and Strings"), home, |_| size);
+        tour(&mut rig, |rig, name| {
+            rig.window.set_pixels_per_point(scale).run_steps(3);
+            let picture = rig.window.render().expect("a Vulkan driver is installed");
+            picture.save(folder.join(format!("{name}-{suffix}.png"))).expect("it can be written");
+            rig.window.set_pixels_per_point(1.0).run_steps(3);
+        });
+    }
+}
+
+fn tour(rig: &mut Rig, mut shoot: impl FnMut(&mut Rig, &str)) {
+    let away = |rig: &mut Rig| rig.window.hover_at(egui::pos2(2.0, 2.0));
+    rig.play(&[48, 55, 62, 64, 71].map(|key| Message::note_on(0, key, 0.8)), 64);
+    (0..27).for_each(|_| _ = rig.play(&[], RATE / 30));
+    shoot(rig, "synth");
+    for page in ["Matrix", "Layers", "Effects", "Master"] {
+        rig.click(&format!("{page} page"));
+        away(rig);
+        shoot(rig, &page.to_lowercase());
+    }
+    rig.click("Layer D");
+    away(rig);
+    shoot(rig, "empty");
+
+    rig.click("Layer A");
+    let (source, knob) = (rig.centre("LFO 3"), rig.centre("A Synth Resonance"));
+    rig.pull(source, knob);
+    shoot(rig, "routing");
+    rig.press(knob, false);
+    rig.click_with("A Synth Cutoff", PointerButton::Secondary);
+    shoot(rig, "menu");
+    rig.click("Type a value…");
+    rig.type_over("loud");
+    rig.key(Modifiers::NONE, Key::Enter);
+    shoot(rig, "entry");
+    rig.key(Modifiers::NONE, Key::Escape);
+
+    rig.click("Presets");
+    rig.click("Favourite");
+    away(rig);
+    shoot(rig, "browser");
+    rig.click("Save as");
+    shoot(rig, "save");
+    rig.click("Save");
+    std::fs::write(rig.path("presets/Broken.toml"), "a.level = loud").expect("it can be written");
+    rig.click("Open a file…");
+    shoot(rig, "files");
+    rig.click("Broken.toml");
+    rig.click("Close the browser");
+    away(rig);
+    shoot(rig, "failed-load");
+}

@@ -1,0 +1,281 @@
+//! All that the views share, and what happens between frames.
+
+use std::path::{Path, PathBuf};
+
+use consort_rack::core::Attachment;
+use consort_rack::core::notes::{Event, Message};
+use consort_rack::{Controllers, LAYER_KEYS, Loaded, Patch, PresetSource};
+use egui::Color32;
+
+use crate::library::{Done, Library, has_extension};
+use crate::monitor::Monitor;
+use crate::preferences::Remembered;
+use crate::routing::Routing;
+use crate::sound::Sound;
+use crate::views::{FileChooser, Notice, SaveForm, Severity};
+use crate::widgets::entry::Entry;
+use crate::{Change, Folders, Host, theme};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Page {
+    Instrument,
+    Matrix,
+    Layers,
+    Effects,
+    Master,
+}
+
+/// What a file is wanted for.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Preset,
+    Attachment(usize),
+}
+
+pub struct Desk {
+    pub sound: Sound,
+    pub monitor: Monitor,
+    pub routing: Routing,
+    pub library: Library,
+    pub preferences: Remembered,
+    /// The sound as it was loaded or saved, and the controllers that its file names.
+    pristine: (Patch, Controllers),
+    /// Where it was loaded from or saved to.
+    origin: Option<PresetSource>,
+    pub layer: usize,
+    pub page: Page,
+    pub is_browsing: bool,
+    /// The colour of the controls that are being drawn.
+    pub accent: Color32,
+    /// The parameter that waits for a MIDI controller.
+    learning: Option<usize>,
+    pub entry: Option<Entry>,
+    pub notice: Option<Notice>,
+    pub save_form: Option<SaveForm>,
+    pub chooser: FileChooser,
+}
+
+impl Desk {
+    pub fn new(host: Box<dyn Host>, folders: &Folders) -> Self {
+        let sound = Sound::new(host);
+        Self {
+            monitor: Monitor::default(),
+            routing: Routing::default(),
+            library: Library::new(sound.catalog(), folders.presets.clone()),
+            preferences: Remembered::new(folders),
+            pristine: (sound.patch().clone(), Controllers::default()),
+            origin: None,
+            layer: 0,
+            page: Page::Instrument,
+            is_browsing: false,
+            accent: theme::RACK,
+            learning: None,
+            entry: None,
+            notice: None,
+            save_form: None,
+            chooser: FileChooser::default(),
+            sound,
+        }
+    }
+
+    /// Takes in all that has happened since the last frame.
+    pub fn catch_up(&mut self) {
+        self.sound.refresh();
+        // The host has restored another sound, or undo has.
+        if self.sound.patch().name != self.pristine.0.name {
+            self.pristine = (self.sound.patch().clone(), Controllers::default());
+            (self.origin, self.library.cursor) = (None, None);
+        }
+        if self.sound.remote(|remote| self.monitor.follow(remote)).is_none() {
+            self.monitor = Monitor::default();
+        }
+        while let Some(done) = self.library.listing.poll().or_else(|| self.library.errands.poll()) {
+            self.take(done);
+        }
+        if let Some(Err(why)) = self.preferences.errands.poll() {
+            self.tell(Severity::Error, why);
+        }
+        if let Some(index) = self.learning
+            && let Some(number) = self.sound.remote(|remote| remote.learned()).flatten()
+        {
+            self.assign_controller(index, Some(number));
+            self.learn(None);
+        }
+        self.routing = Routing::of(&self.sound, &self.monitor, self.layer);
+    }
+
+    fn take(&mut self, done: Done) {
+        match done {
+            Done::Listed(entries) => self.library.entries = entries,
+            Done::Loaded(source, Loaded { patch, remarks }) => {
+                let remarks: Vec<_> =
+                    remarks.iter().map(|remark| format!("In {}, {remark}.", patch.name)).collect();
+                self.notice = (!remarks.is_empty())
+                    .then(|| Notice::new(Severity::Warning, remarks.join("\n")));
+                self.take_up(patch, Some(source));
+            }
+            Done::Attached(index, other) => {
+                let mut outcome = Ok(());
+                self.sound.edit(|patch| outcome = patch.adopt(index, &other));
+                self.notice =
+                    outcome.err().map(|why| Notice::new(Severity::Error, why.to_string()));
+            }
+            Done::Saved(path, saved) => {
+                self.sound.edit(|patch| {
+                    patch.name.clone_from(&saved.name);
+                    patch.category.clone_from(&saved.category);
+                    patch.description.clone_from(&saved.description);
+                });
+                self.tell(Severity::Info, format!("Saved as {}", path.display()));
+                (self.pristine.0, self.save_form) = (saved, None);
+                self.origin = Some(PresetSource::User(path));
+                self.library.cursor.clone_from(&self.origin);
+                self.library.rescan();
+            }
+            Done::NameTaken => self.save_form.iter_mut().for_each(SaveForm::ask_to_replace),
+            Done::Failed(why) => match &mut self.save_form {
+                Some(form) => form.refuse(why),
+                None => self.tell(Severity::Error, why),
+            },
+        }
+    }
+
+    fn take_up(&mut self, mut patch: Patch, origin: Option<PresetSource>) {
+        // What has been learned belongs to the user's keyboard, and outlasts a sound.
+        let own = std::mem::replace(&mut patch.controllers, self.sound.patch().controllers);
+        own.iter().for_each(|(number, index)| patch.controllers.assign(number, Some(index)));
+        (self.pristine, self.origin) = ((patch.clone(), own), origin);
+        self.sound.replace(patch, Change::Load);
+        if self.sound.kind(self.layer).is_none() {
+            self.layer =
+                (0..LAYER_KEYS.len()).find(|&at| self.sound.kind(at).is_some()).unwrap_or(0);
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.library.errands.is_busy()
+            || self.library.listing.is_busy()
+            || self.preferences.errands.is_busy()
+            || self.chooser.is_busy()
+    }
+
+    pub fn is_edited(&self) -> bool {
+        let (now, then) = (self.sound.patch(), &self.pristine.0);
+        let attachments = 0..now.catalog().attachments().len();
+        now.values() != then.values()
+            || now.macro_names != then.macro_names
+            || attachments.into_iter().any(|at| now.attachment_text(at) != then.attachment_text(at))
+    }
+
+    /// The sound as a preset holds it, which is without what has been learned.
+    pub fn as_preset(&self) -> Patch {
+        let mut patch = self.sound.patch().clone();
+        patch.controllers = self.pristine.1;
+        patch
+    }
+
+    pub fn tell(&mut self, severity: Severity, text: String) {
+        self.notice = Some(Notice::new(severity, text));
+    }
+
+    pub fn play(&self, message: Message) {
+        self.sound.remote(|remote| remote.send(Event { frame: 0, message }));
+    }
+
+    pub fn restart(&self, layer: usize) {
+        // The remote isn't held while the processor is built.
+        self.sound.remote(|remote| remote.layers().clone()).inspect(|layers| layers.restart(layer));
+    }
+
+    /// Changes to the empty patch.
+    pub fn start_afresh(&mut self) {
+        self.library.cursor = None;
+        self.take_up(Patch::new(self.sound.catalog()), None);
+    }
+
+    /// What the sound is called in the browser, which goes by its file's name.
+    pub fn preset_name(&self) -> &str {
+        self.origin.as_ref().map_or(&self.sound.patch().name, PresetSource::name)
+    }
+
+    pub fn choose_file(&mut self, purpose: Purpose) {
+        let catalog = self.sound.catalog();
+        match purpose {
+            Purpose::Preset => {
+                self.chooser.open(purpose, "a preset", &["toml"], self.library.folder.clone())
+            }
+            Purpose::Attachment(index) => {
+                let Attachment { file, extensions, .. } = catalog.attachments()[index].declared;
+                let folder = self.preferences.now.folder.as_deref().unwrap_or("~");
+                self.chooser.open(purpose, file, extensions, folder.into());
+            }
+        }
+    }
+
+    pub fn step_preset(&mut self, forwards: bool) {
+        self.library.step(forwards, &self.sound.patch().name, &self.preferences.now.favourites);
+    }
+
+    pub fn is_favourite(&self, name: &str) -> bool {
+        self.preferences.now.favourites.contains(name)
+    }
+
+    pub fn toggle_favourite(&mut self, name: String) {
+        let was_one = self.is_favourite(&name);
+        self.preferences.change(move |preferences| {
+            let favourites = &mut preferences.favourites;
+            let _ =
+                if was_one { favourites.remove(&name) } else { favourites.insert(name.clone()) };
+        });
+    }
+
+    pub fn learning(&self) -> Option<usize> {
+        self.learning
+    }
+
+    pub fn learn(&mut self, index: Option<usize>) {
+        self.learning = index;
+        self.sound.remote(|remote| remote.set_learning(index.is_some()));
+    }
+
+    pub fn controller_of(&self, index: usize) -> Option<u8> {
+        let mut learned = self.sound.patch().controllers.iter();
+        learned.find_map(|(number, target)| (target == index).then_some(number))
+    }
+
+    pub fn assign_controller(&mut self, index: usize, number: Option<u8>) {
+        let older = self.controller_of(index);
+        self.sound.edit(|patch| {
+            older.inspect(|older| patch.controllers.assign(*older, None));
+            number.inspect(|number| patch.controllers.assign(*number, Some(index)));
+        });
+    }
+
+    pub fn open_for(&mut self, purpose: Purpose, path: PathBuf) {
+        match purpose {
+            Purpose::Preset => self.library.load(PresetSource::User(path)),
+            Purpose::Attachment(index) => self.library.embed(index, path),
+        }
+    }
+
+    /// Opens a file as a preset, or as the first thing in the chosen layer or the master that takes it.
+    pub fn open(&mut self, path: &Path) {
+        let (catalog, layer) = (self.sound.catalog(), LAYER_KEYS[self.layer]);
+        let instrument = self.sound.kind(self.layer).map(|kind| format!("{layer}.{}.", kind.key));
+        let taker = catalog.attachments().iter().position(|attachment| {
+            let mut owners = instrument.as_deref().into_iter().chain(["master."]);
+            owners.any(|owner| attachment.key.starts_with(owner))
+                && has_extension(path, attachment.declared.extensions)
+        });
+        let preset = has_extension(path, &["toml"]).then_some(Purpose::Preset);
+        match preset.or(taker.map(Purpose::Attachment)) {
+            Some(purpose) => self.open_for(purpose, path.to_owned()),
+            None => {
+                let (path, layer) = (path.display(), layer.to_uppercase());
+                let why =
+                    format!("it is no preset or tuning, and layer {layer} takes no such file");
+                self.tell(Severity::Error, format!("Can't load {path}: {why}"));
+            }
+        }
+    }
+}

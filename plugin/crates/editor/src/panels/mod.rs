@@ -1,0 +1,46 @@
+//! The instruments' own pages. A new instrument gets a module here, and a line in [`Panels::show`].
+
+mod plain;
+mod synth;
+
+use consort_instruments::Synth;
+use consort_rack::LAYER_KEYS;
+use consort_rack::core::instrument::Instrument;
+use egui::{Align, Rect, Ui, vec2};
+
+pub use self::synth::matrix::show as matrix;
+use crate::desk::Desk;
+use crate::widgets::{Button, Text, card};
+use crate::{Divide, theme};
+
+#[derive(Default)]
+pub struct Panels {
+    synth: synth::Panel,
+}
+
+impl Panels {
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, rect: Rect) {
+        let Some(kind) = desk.sound.kind(desk.layer) else {
+            return offer_instruments(ui, desk, rect);
+        };
+        let prefix = format!("{}.{}", LAYER_KEYS[desk.layer], kind.key);
+        match kind.key {
+            Synth::KEY => self.synth.show(ui, desk, rect, &prefix),
+            _ => plain::show(ui, desk, rect, &prefix),
+        }
+    }
+}
+
+fn offer_instruments(ui: &Ui, desk: &mut Desk, rect: Rect) {
+    card(ui, rect, "", theme::TEXT);
+    let (catalog, key) = (desk.sound.catalog(), LAYER_KEYS[desk.layer]);
+    let height = 34.0 + 38.0 * catalog.kinds().len() as f32;
+    let mut column = Rect::from_center_size(rect.center(), vec2(200.0, height));
+    let title = Text::new(format!("Layer {} is empty", key.to_uppercase())).font(theme::bold(15.0));
+    title.show(ui, column.cut_top(28.0), Align::Center);
+    for (place, kind) in catalog.kinds().iter().enumerate() {
+        if Button::new(&format!("Add {}", kind.name)).show(ui, column.cut_top(32.0)).clicked() {
+            desk.sound.set(desk.sound.index(key, "processor"), (place + 1) as f32);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Finding an audio output, and the format to open it in.
+
+use anyhow::{Context, Result};
+use cpal::traits::{DeviceTrait, HostTrait};
+use cpal::{BufferSize, Device, SampleFormat, StreamConfig, SupportedBufferSize};
+
+use crate::Usage;
+
+/// About 5 ms: short enough to play from a keyboard.
+const USUAL_BLOCK: u32 = 256;
+const RATES: [u32; 7] = [32_000, 44_100, 48_000, 88_200, 96_000, 176_400, 192_000];
+const BLOCKS: [u32; 8] = [32, 64, 128, 256, 512, 1024, 2048, 4096];
+/// The system whose server, and not its client, sets the rate and the buffer.
+pub const JACK: &str = "JACK";
+
+/// What is asked of a device. `None` leaves it to the device.
+#[derive(Clone, Copy, Default)]
+pub struct Wishes {
+    pub rate: Option<u32>,
+    pub channels: Option<u16>,
+    pub block: Option<u32>,
+}
+
+pub struct Output {
+    pub device: Device,
+    pub config: StreamConfig,
+    pub format: SampleFormat,
+    pub block_frames: u32,
+}
+
+impl Output {
+    pub fn new(device: Device, wishes: Wishes) -> Result<Self, cpal::Error> {
+        let own = device.default_output_config()?;
+        let (buffer_size, block_frames) = match (wishes.block, *own.buffer_size()) {
+            (Some(frames), _) => (BufferSize::Fixed(frames), frames),
+            (None, SupportedBufferSize::Range { min, max }) => {
+                let frames = USUAL_BLOCK.min(max).max(min);
+                (BufferSize::Fixed(frames), frames)
+            }
+            (None, SupportedBufferSize::Unknown) => (BufferSize::Default, 4 * USUAL_BLOCK),
+        };
+        let config = StreamConfig {
+            channels: wishes.channels.unwrap_or(own.channels()),
+            sample_rate: wishes.rate.unwrap_or(own.sample_rate()),
+            buffer_size,
+        };
+        Ok(Self { device, config, format: own.sample_format(), block_frames })
+    }
+}
+
+/// The usual rates and buffer sizes that a device says it has.
+pub fn rates_and_blocks(device: &Device) -> [Vec<u32>; 2] {
+    let configs: Vec<_> = device.supported_output_configs().into_iter().flatten().collect();
+    let has_rate = |rate: &u32| {
+        configs.iter().any(|c| (c.min_sample_rate()..=c.max_sample_rate()).contains(rate))
+    };
+    let has_block = |block: &u32| {
+        configs.iter().any(|config| match *config.buffer_size() {
+            SupportedBufferSize::Range { min, max } => (min..=max).contains(block),
+            SupportedBufferSize::Unknown => true,
+        })
+    };
+    [RATES.into_iter().filter(has_rate).collect(), BLOCKS.into_iter().filter(has_block).collect()]
+}
+
+/// The audio systems that this build has, in the order in which they are tried. Whoever has started
+/// a JACK server wants it used.
+pub fn systems() -> Vec<&'static str> {
+    let mut names: Vec<_> = cpal::available_hosts().iter().map(|host| host.name()).collect();
+    names.sort_by_key(|name| *name != JACK);
+    names
+}
+
+fn host(system: &str) -> Option<cpal::Host> {
+    cpal::host_from_id(cpal::available_hosts().into_iter().find(|host| host.name() == system)?).ok()
+}
+
+pub fn default_output(system: &str) -> Option<Device> {
+    #[cfg(target_os = "linux")]
+    if system == JACK {
+        // The host's own default would be named after the process id, which no patchbay can remember.
+        type Jack = <cpal::platform::JackHost as HostTrait>::Device;
+        let device = super::jack_midi::is_installed()
+            .then(|| Jack::default_output_device("consort", true, false));
+        return device?.ok().map(Into::into);
+    }
+    host(system)?.default_output_device()
+}
+
+pub fn outputs(system: &str) -> Vec<Device> {
+    match system {
+        JACK => default_output(system).into_iter().collect(),
+        _ => {
+            host(system).and_then(|host| host.output_devices().ok()).into_iter().flatten().collect()
+        }
+    }
+}
+
+pub fn all_outputs() -> Vec<Device> {
+    systems().into_iter().flat_map(outputs).collect()
+}
+
+pub fn id_of(device: &Device) -> String {
+    device.id().map_or_else(|_| "an unnamed device".to_owned(), |id| id.to_string())
+}
+
+pub fn name_of(device: &Device) -> String {
+    device.description().map(|description| description.name().to_owned()).unwrap_or_default()
+}
+
+/// The output whose id is `wanted`, or else holds it.
+pub fn named(wanted: &str) -> Result<Device> {
+    let (outputs, wanted) = (all_outputs(), wanted.to_lowercase());
+    let find = |fits: &dyn Fn(&str) -> bool| {
+        outputs.iter().find(|device| fits(&id_of(device).to_lowercase()))
+    };
+    let found = find(&|id| id == wanted).or_else(|| find(&|id| id.contains(&wanted)));
+    let missing =
+        || Usage(format!("there is no audio output `{wanted}`; `consort devices` lists them"));
+    Ok(found.ok_or_else(missing)?.clone())
+}
+
+pub fn usual() -> Result<Device> {
+    let found = systems().into_iter().find_map(default_output);
+    found.context("there is no audio output; `consort render` writes to a file instead")
+}
+
+/// Keeps ALSA from printing each thing that it can't find, on this thread. Each call frees what the
+/// last has caught.
+pub fn quieten_drivers() {
+    #[cfg(target_os = "linux")]
+    let _ = alsa::Output::local_error_handler();
+}
