@@ -131,7 +131,7 @@ impl Plugin for Consort {
                     [left, right],
                     news.chain(events.filter_map(|event| events::translate(event, api))),
                 );
-                rack.moves().take(|index, value| _ = self.params.set(index, value));
+                self.params.follow(rack);
                 if rack.has_news() {
                     self.repaint.request_repaint();
                 }
@@ -148,9 +148,10 @@ impl Plugin for Consort {
     }
 
     fn setup_logger() -> Option<bool> {
-        let _ =
-            env_logger::Builder::from_env(env_logger::Env::new().filter_or("CONSORT_LOG", "warn"))
-                .try_init();
+        let _ = env_logger::Builder::from_env(
+            env_logger::Env::new().filter_or("CONSORT_LOG", "error,consort=warn"),
+        )
+        .try_init();
         // The usual hooks print and take a backtrace on the audio thread. A processor's panic is
         // logged by the worker instead. The hook belongs to this library, not to the host.
         std::panic::set_hook(Box::new(|_| {}));

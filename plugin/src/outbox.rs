@@ -74,6 +74,10 @@ impl Outbox {
         unsent.is_due = true;
     }
 
+    pub fn is_due(&self) -> bool {
+        lock(&self.unsent).is_due
+    }
+
     /// Keeps an echo that is on its way from undoing a newer value. Call it before setting that.
     pub fn outdate(&self, index: usize, plain: f32) {
         let _ = self.echoes[index]
@@ -101,8 +105,8 @@ impl Outbox {
         }
     }
 
-    /// Has `tell` send the next batch, unless one is on its way. Returns whether to call again soon.
-    pub fn send(&self, host: &GuiContext, tell: impl Fn(usize)) -> bool {
+    /// Has `tell` send the next batch, unless one is on its way.
+    pub fn send(&self, host: &GuiContext, tell: impl Fn(usize)) {
         let mut unsent = lock(&self.unsent);
         if self.is_in_flight.load(SeqCst) {
             let is_overdue = unsent.sent_at.is_some_and(|at| at.elapsed() > VST3_PATIENCE);
@@ -112,13 +116,12 @@ impl Outbox {
             {
                 self.has_returned.store(true, SeqCst);
             }
-            return unsent.is_due;
+            return;
         } else if !unsent.is_due {
-            return false;
+            return;
         }
         let batch: Vec<_> = std::iter::from_fn(|| unsent.indices.pop_first()).take(BATCH).collect();
-        let is_more = !unsent.indices.is_empty();
-        (unsent.is_due, unsent.sent_at) = (is_more, Some(Instant::now()));
+        (unsent.is_due, unsent.sent_at) = (!unsent.indices.is_empty(), Some(Instant::now()));
         drop(unsent);
 
         let (revision, setter) = ((self.revision.value() + 1) % REVISIONS, host.param_setter());
@@ -131,6 +134,5 @@ impl Outbox {
         setter.begin_set_parameter(&self.revision);
         setter.set_parameter(&self.revision, revision);
         setter.end_set_parameter(&self.revision);
-        is_more
     }
 }

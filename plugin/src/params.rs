@@ -1,6 +1,7 @@
 //! The patch, as the host, the editor and the rack share it.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use consort_editor::Change;
@@ -27,6 +28,9 @@ pub struct HostParams {
     pub params: Box<[HostParam]>,
     changes: Arc<Changes>,
     outbox: Outbox,
+    /// Those that learned MIDI controllers have moved, of which the host hears while a window is open.
+    controlled: Changes,
+    has_restored: AtomicBool,
     kept: Mutex<Kept>,
     pub remote: Mutex<Option<Remote>>,
 }
@@ -43,6 +47,8 @@ impl Default for HostParams {
                 .map(|(index, &value)| HostParam::new(&catalog, index, value, &changes))
                 .collect(),
             outbox: Outbox::new(patch.values().len()),
+            controlled: Changes::new(patch.values().len()),
+            has_restored: AtomicBool::new(false),
             kept: Mutex::new(Kept { patch, loader: None }),
             remote: Mutex::new(None),
             catalog,
@@ -111,6 +117,19 @@ impl HostParams {
         });
     }
 
+    /// Takes over what learned MIDI controllers have done to the rack.
+    pub fn follow(&self, rack: &Rack) {
+        rack.moves().take(|index, value| {
+            self.set(index, value);
+            self.controlled.mark(index);
+        });
+    }
+
+    /// Whether the host has restored a state since the last call.
+    pub fn take_restored(&self) -> bool {
+        self.has_restored.swap(false, Ordering::SeqCst)
+    }
+
     /// The rack gets the whole patch first, so the parameters that follow one by one tell it nothing
     /// new. `saved` has the host's own exact positions, which it expects back where they agree.
     /// Returns the indices of those that have moved.
@@ -139,21 +158,25 @@ impl HostParams {
         moved
     }
 
-    /// Takes up a patch from the editor. The host hears of it through [`tell_host`](Self::tell_host).
-    pub fn replace(&self, patch: &Patch, change: Change) {
-        self.outbox
-            .add(self.take_up(patch.clone(), change, |index| Some(self.plain(index))).into_iter());
+    /// Takes up a patch from the editor. The host is to hear of what moves, and of `untold`.
+    pub fn replace(&self, patch: &Patch, change: Change, untold: Vec<usize>) {
+        let moved = self.take_up(patch.clone(), change, |index| Some(self.plain(index)));
+        self.outbox.add(moved.into_iter().chain(untold));
     }
 
-    /// Returns whether there is more to tell.
-    pub fn tell_host(&self, host: &GuiContext) -> bool {
+    pub fn has_news_for_host(&self) -> bool {
+        self.controlled.take(|index| self.outbox.add([index].into_iter()));
+        self.outbox.is_due()
+    }
+
+    pub fn tell_host(&self, host: &GuiContext) {
         self.settle();
         self.outbox.send(host, |index| {
             let param = &self.params[index];
             param.begin_gesture(host);
             param.tell(host, self.plain(index));
             param.end_gesture(host);
-        })
+        });
     }
 }
 
@@ -177,6 +200,7 @@ unsafe impl Params for HostParams {
             self.take_up(patch, Change::Load, |at| {
                 state::position(fields, &self.catalog.params()[at].key)
             });
+            self.has_restored.store(true, Ordering::SeqCst);
             let revision = &self.outbox.revision;
             if let Some(saved) = state::position(fields, REVISION_KEY) {
                 // SAFETY: as in `HostParam::set`.

@@ -57,7 +57,7 @@ pub struct Status {
 enum Order {
     Open(Choice),
     ListDevices,
-    Play(Arc<Song>),
+    Play(Song),
 }
 
 #[derive(Default)]
@@ -107,7 +107,7 @@ impl Audio {
         self.order(Order::ListDevices);
     }
 
-    pub fn play(&self, song: Arc<Song>) {
+    pub fn play(&self, song: Song) {
         self.order(Order::Play(song));
     }
 
@@ -158,12 +158,7 @@ impl Keeper {
                 }
                 Ok(Order::Play(song)) => {
                     if let Some(live) = &mut self.live {
-                        let rate = live.signals.sample_rate;
-                        live.play(if song.events.is_empty() {
-                            Score::default()
-                        } else {
-                            Score::new(&song, rate)
-                        });
+                        live.play(Score::new(&song, live.signals.sample_rate));
                     }
                 }
                 Err(RecvTimeoutError::Timeout) => {}

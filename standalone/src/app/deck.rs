@@ -8,10 +8,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use consort_editor::widgets::{Button, Text};
 use consort_editor::{Divide, Editor, Errands, REFRESH, Severity, theme};
+use consort_rack::Controllers;
 use consort_rack::formats::midi::Song;
 use eframe::egui::{Align, Rect, Ui};
 
 use super::audio::Audio;
+use super::guest;
 use super::recorder::Recording;
 use crate::live::Signals;
 use crate::sound::read;
@@ -22,8 +24,10 @@ pub struct Deck {
     song: Option<(String, Arc<Song>)>,
     /// The device on which it plays, and its number among the songs that have begun there.
     playing: Option<(Weak<Signals>, u64)>,
+    last_begun: Arc<Song>,
     reading: Errands<Result<(String, Song)>>,
     recording: Option<Recording>,
+    learned: Controllers,
 }
 
 fn minutes(seconds: f64) -> String {
@@ -42,7 +46,13 @@ impl Deck {
     }
 
     /// Takes in what has finished. Returns when to call again, if at all.
-    pub fn tend(&mut self, audio: &Audio, editor: &mut Editor) -> Option<Duration> {
+    pub fn tend(
+        &mut self,
+        audio: &Audio,
+        editor: &mut Editor,
+        learned: Controllers,
+    ) -> Option<Duration> {
+        self.learned = learned;
         match self.reading.poll() {
             Some(Ok((name, song))) => {
                 if let Some(remark) = song.remarks.first() {
@@ -73,8 +83,13 @@ impl Deck {
     fn play(&mut self, audio: &Audio) {
         if let Some(((_, song), signals)) = self.song.as_ref().zip(audio.signals()) {
             self.playing = Some((Arc::downgrade(&signals), signals.songs_begun.load(Relaxed) + 1));
-            audio.play(Arc::clone(song));
+            self.begin(audio, Arc::clone(song));
         }
+    }
+
+    fn begin(&mut self, audio: &Audio, song: Arc<Song>) {
+        audio.play(guest::well_behaved(&song, &self.last_begun, &self.learned));
+        self.last_begun = song;
     }
 
     /// `None` once the song has ended, or its device has.
@@ -121,7 +136,7 @@ impl Deck {
             .clicked()
         {
             match self.playing.take() {
-                Some(_) => audio.play(Arc::default()),
+                Some(_) => self.begin(audio, Arc::default()),
                 None => self.play(audio),
             }
         }

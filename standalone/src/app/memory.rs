@@ -56,14 +56,18 @@ impl Memory {
     /// Writes the patch if it has changed, but not too often. Returns when to call again, if at all.
     pub fn keep_patch(&mut self, patch: &Patch) -> Option<Duration> {
         if !self.errands.is_busy() && self.written_at.elapsed() >= WRITING_PAUSE {
-            self.write_patch(patch);
+            self.write_patch(patch, false);
         }
         (self.written != *patch || self.errands.is_busy()).then_some(WRITING_PAUSE / 2)
     }
 
-    /// Writes the patch at once, if it has changed.
-    pub fn write_patch(&mut self, patch: &Patch) {
-        if self.written != *patch {
+    /// Writes the patch at once, if it has changed or a write has failed.
+    pub fn close(&mut self, patch: &Patch) {
+        self.write_patch(patch, self.last_failure.is_some());
+    }
+
+    fn write_patch(&mut self, patch: &Patch, is_needed: bool) {
+        if is_needed || self.written != *patch {
             (self.written, self.written_at) = (patch.clone(), Instant::now());
             let (path, patch) = (self.patch_file.clone(), patch.clone());
             self.errands.run(move || store::write_text(&path, &patch.to_string()));

@@ -3,6 +3,7 @@
 mod audio;
 mod audio_dialog;
 mod deck;
+mod guest;
 mod memory;
 mod recorder;
 
@@ -105,9 +106,11 @@ impl eframe::App for App {
 
 impl App {
     fn tend(&mut self, ctx: &egui::Context) {
+        let patch = self.host.patch();
+
         let waits = [
-            self.deck.tend(&self.audio, &mut self.editor),
-            self.memory.keep_patch(&self.host.patch()),
+            self.deck.tend(&self.audio, &mut self.editor, patch.controllers),
+            self.memory.keep_patch(&patch),
         ];
         waits.into_iter().flatten().for_each(|wait| ctx.request_repaint_after(wait));
     }
@@ -144,6 +147,6 @@ impl App {
 impl Drop for App {
     fn drop(&mut self) {
         self.editor.close();
-        self.memory.write_patch(&self.host.patch());
+        self.memory.close(&self.host.patch());
     }
 }

@@ -10,6 +10,9 @@ use midir::{MidiInput, MidiInputConnection, MidiInputPort};
 use super::clock::{Anchor, Clock, Stamper};
 
 const CLIENT: &str = "consort";
+/// ALSA has this input whether or not there is a keyboard.
+#[cfg(target_os = "linux")]
+const LOOPBACK: &str = "Midi Through";
 
 struct Input {
     name: String,
@@ -68,7 +71,10 @@ impl Inputs {
                 *listener = listener.take().or_else(|| Listener::open(stamper));
             }
             // A keyboard that the system has given us already would play twice through JACK.
-            let take_hardware = self.inputs.is_empty();
+            let take_hardware = self
+                .inputs
+                .iter()
+                .all(|input| input.connection.is_none() || input.name.starts_with(LOOPBACK));
             listener.iter_mut().for_each(|listener| listener.rescan(is_wanted, take_hardware));
         }
         // One that is unplugged can't lift its keys and pedals any more.

@@ -1,6 +1,7 @@
 //! Measures Consort against its peers, in one run. `cargo xtask bench [WORKLOAD]...` runs it.
 
 mod asleep;
+mod editor;
 mod peers;
 mod songs;
 mod supersaw;
@@ -10,8 +11,12 @@ use anyhow::{Result, ensure};
 
 type Workload = fn() -> Result<()>;
 
-const WORKLOADS: &[(&str, Workload)] =
-    &[("supersaw", supersaw::run), ("asleep", asleep::run), ("songs", songs::run)];
+const WORKLOADS: &[(&str, Workload)] = &[
+    ("supersaw", supersaw::run),
+    ("asleep", asleep::run),
+    ("songs", songs::run),
+    ("editor", editor::run),
+];
 
 fn main() -> Result<()> {
     let chosen: Vec<String> = std::env::args().skip(1).collect();

@@ -160,6 +160,7 @@ fn every_preset_gives_the_same_samples_from_the_editor_from_saved_state_and_from
         // Once while the host is still being told, and once after.
         assert_eq!(first_difference(&render(host), &expected), None, "{name}");
         eventually(|| {
+            host.window().serve();
             meanwhile(host);
             mirror.listen(host);
             mirror.agrees(host, &patch, &first).then_some(())
@@ -240,6 +241,11 @@ fn a_vst3_host_is_told_of_a_preset_that_changes_everything_and_of_a_turned_knob(
     plugin.close_editor().unwrap();
 }
 
+/// glibc would keep freed memory in a heap for each of many threads, where it looks like a leak.
+fn with_one_heap(test: &mut std::process::Command) -> Running {
+    screen::provide(test.env("MALLOC_ARENA_MAX", "1"))
+}
+
 /// Threads, open files, and memory in MiB.
 fn footprint() -> [usize; 3] {
     let count = |folder| fs::read_dir(folder).unwrap().count();
@@ -249,13 +255,14 @@ fn footprint() -> [usize; 3] {
 }
 
 /// Has `cycle` open, resize and close the editor again and again. It gets the size that the editor
-/// should remember, and the one to give it.
-fn assert_no_leak(mut cycle: impl FnMut([u32; 2], [u32; 2])) {
+/// should remember, and the one to give it. `lost_files` are known to stay open each time.
+fn assert_no_leak(lost_files: usize, mut cycle: impl FnMut([u32; 2], [u32; 2])) {
     let (mut size, mut footprints) = (SIZE, Vec::new());
     for round in 0..OPENINGS as u32 {
         let next = [1100 + round % 7 * 40, 720 + round % 5 * 30];
         cycle(std::mem::replace(&mut size, next), next);
-        footprints.push(footprint());
+        let [threads, files, memory] = footprint();
+        footprints.push([threads, files - lost_files * round as usize, memory]);
     }
     println!("threads, files and MiB: {footprints:?}");
     // The least of a stretch, since a helper thread may still be on its way out.
@@ -271,7 +278,7 @@ fn assert_no_leak(mut cycle: impl FnMut([u32; 2], [u32; 2])) {
 
 #[test]
 fn the_claps_editor_opens_resizes_and_closes_while_another_thread_plays() {
-    if !in_own_process(screen::provide) {
+    if !in_own_process(with_one_heap) {
         return;
     }
     let (screen, [mut host, mut undisturbed]) =
@@ -284,7 +291,7 @@ fn the_claps_editor_opens_resizes_and_closes_while_another_thread_plays() {
     }
     let frame = screen.frame();
     let played = host.play_during(BLOCK, Duration::from_millis(5), |mut window| {
-        assert_no_leak(|remembered, size| {
+        assert_no_leak(0, |remembered, size| {
             assert_eq!(window.open(frame).unwrap(), remembered);
             eventually(|| screen.shows_editor(remembered).then(|| window.serve()));
             window.resize(size).unwrap();
@@ -300,7 +307,7 @@ fn the_claps_editor_opens_resizes_and_closes_while_another_thread_plays() {
 
 #[test]
 fn the_vst3s_editor_opens_resizes_and_closes_between_blocks() {
-    if !in_own_process(screen::provide) {
+    if !in_own_process(with_one_heap) {
         return;
     }
     let (screen, [(_one, mut plugin), (_other, mut undisturbed)]) =
@@ -309,7 +316,8 @@ fn the_vst3s_editor_opens_resizes_and_closes_between_blocks() {
         plugin.note_on(MidiChannel::Ch1, 55, 100).unwrap();
     }
     let (frame, mut loudest) = (screen.frame(), 0.0);
-    assert_no_leak(|remembered, size| {
+    // nice-plug never frees the socket pair that it makes for each VST3 view.
+    assert_no_leak(2, |remembered, size| {
         let mut play_until_it_shows = |plugin: &mut Plugin, size| {
             eventually(|| {
                 let played = vst3_block(plugin);

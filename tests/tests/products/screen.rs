@@ -11,6 +11,7 @@ use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
+use consort_editor::theme::BACKDROP;
 use egui::{Pos2, Rect};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
@@ -57,9 +58,9 @@ impl Screen {
     /// A window that fills the screen.
     pub fn frame(&self) -> u32 {
         let (id, class) = (self.x.generate_id().unwrap(), xproto::WindowClass::INPUT_OUTPUT);
-        self.x
-            .create_window(0, id, self.root, 0, 0, 1920, 1200, 0, class, 0, &Default::default())
-            .unwrap();
+        // With no background it would keep the picture of an editor that has gone.
+        let black = xproto::CreateWindowAux::new().background_pixel(0);
+        self.x.create_window(0, id, self.root, 0, 0, 1920, 1200, 0, class, 0, &black).unwrap();
         self.x.map_window(id).unwrap().check().unwrap();
         id
     }
@@ -78,7 +79,8 @@ impl Screen {
         Some((window, [geometry.width, geometry.height].map(u32::from)))
     }
 
-    /// Whether a window of this size shows something of many colours, up to its far corner.
+    /// Whether a window of this size shows something of many colours, laid out for that size: with a
+    /// plain margin at the bottom and on the right.
     pub fn shows_editor(&self, size: [u32; 2]) -> bool {
         let Some((window, _)) = self.innermost().filter(|shown| shown.1 == size) else {
             return false;
@@ -86,7 +88,16 @@ impl Screen {
         let [x, y] = size.map(|length| length as i16 - 200);
         let image =
             self.x.get_image(ImageFormat::Z_PIXMAP, window, x, y, 200, 200, !0).unwrap().reply();
-        image.is_ok_and(|image| image.data.chunks(4).collect::<HashSet<_>>().len() > 50)
+        image.is_ok_and(|image| {
+            let pixels: Vec<_> = image.data.chunks(4).collect();
+            let backdrop = [BACKDROP.b(), BACKDROP.g(), BACKDROP.r()];
+            let is_plain = |first: usize, step| {
+                pixels[first..].iter().step_by(step).take(150).all(|pixel| pixel[..3] == backdrop)
+            };
+            pixels.iter().collect::<HashSet<_>>().len() > 50
+                && is_plain(198, 200)
+                && is_plain(198 * 200, 1)
+        })
     }
 
     /// Moves the mouse, and presses or lifts its button.

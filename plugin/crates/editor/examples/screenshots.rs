@@ -22,6 +22,7 @@ fn main() {
     {
         let home = Arc::new(tempfile::tempdir().expect("there is a temporary folder"));
         let mut rig = Rig::at_home(preset("Keys and Strings"), home, |_| size);
+        rig.window.set_render_cursor(false);
         tour(&mut rig, |rig, name| {
             rig.window.set_pixels_per_point(scale).run_steps(3);
             let picture = rig.window.render().expect("a Vulkan driver is installed");

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use consort_rack::core::Attachment;
 use consort_rack::core::notes::{Event, Message};
-use consort_rack::{Controllers, LAYER_KEYS, Loaded, Patch, PresetSource};
+use consort_rack::{LAYER_KEYS, Loaded, Patch, PresetSource};
 use egui::Color32;
 
 use crate::library::{Done, Library, has_extension};
 use crate::monitor::Monitor;
+use crate::origin::Origin;
 use crate::preferences::Remembered;
 use crate::routing::Routing;
 use crate::sound::Sound;
@@ -38,10 +39,7 @@ pub struct Desk {
     pub routing: Routing,
     pub library: Library,
     pub preferences: Remembered,
-    /// The sound as it was loaded or saved, and the controllers that its file names.
-    pristine: (Patch, Controllers),
-    /// Where it was loaded from or saved to.
-    origin: Option<PresetSource>,
+    pub origin: Origin,
     pub layer: usize,
     pub page: Page,
     pub is_browsing: bool,
@@ -63,8 +61,7 @@ impl Desk {
             routing: Routing::default(),
             library: Library::new(sound.catalog(), folders.presets.clone()),
             preferences: Remembered::new(folders),
-            pristine: (sound.patch().clone(), Controllers::default()),
-            origin: None,
+            origin: Origin::unknown(sound.patch()),
             layer: 0,
             page: Page::Instrument,
             is_browsing: false,
@@ -80,11 +77,9 @@ impl Desk {
 
     /// Takes in all that has happened since the last frame.
     pub fn catch_up(&mut self) {
-        self.sound.refresh();
-        // The host has restored another sound, or undo has.
-        if self.sound.patch().name != self.pristine.0.name {
-            self.pristine = (self.sound.patch().clone(), Controllers::default());
-            (self.origin, self.library.cursor) = (None, None);
+        // Undo, too, can bring back another sound.
+        if self.sound.refresh() || !self.origin.is_of(self.sound.patch()) {
+            (self.origin, self.library.cursor) = (Origin::unknown(self.sound.patch()), None);
         }
         if self.sound.remote(|remote| self.monitor.follow(remote)).is_none() {
             self.monitor = Monitor::default();
@@ -96,7 +91,7 @@ impl Desk {
             self.tell(Severity::Error, why);
         }
         if let Some(index) = self.learning
-            && let Some(number) = self.sound.remote(|remote| remote.learned()).flatten()
+            && let Some(number) = self.sound.remote(|remote| remote.listen()).flatten()
         {
             self.assign_controller(index, Some(number));
             self.learn(None);
@@ -127,9 +122,8 @@ impl Desk {
                     patch.description.clone_from(&saved.description);
                 });
                 self.tell(Severity::Info, format!("Saved as {}", path.display()));
-                (self.pristine.0, self.save_form) = (saved, None);
-                self.origin = Some(PresetSource::User(path));
-                self.library.cursor.clone_from(&self.origin);
+                self.origin.note_saved(PresetSource::User(path), saved);
+                (self.library.cursor, self.save_form) = (self.origin.source.clone(), None);
                 self.library.rescan();
             }
             Done::NameTaken => self.save_form.iter_mut().for_each(SaveForm::ask_to_replace),
@@ -140,11 +134,8 @@ impl Desk {
         }
     }
 
-    fn take_up(&mut self, mut patch: Patch, origin: Option<PresetSource>) {
-        // What has been learned belongs to the user's keyboard, and outlasts a sound.
-        let own = std::mem::replace(&mut patch.controllers, self.sound.patch().controllers);
-        own.iter().for_each(|(number, index)| patch.controllers.assign(number, Some(index)));
-        (self.pristine, self.origin) = ((patch.clone(), own), origin);
+    fn take_up(&mut self, preset: Patch, source: Option<PresetSource>) {
+        let patch = self.origin.load(source, preset, self.sound.patch());
         self.sound.replace(patch, Change::Load);
         if self.sound.kind(self.layer).is_none() {
             self.layer =
@@ -157,21 +148,6 @@ impl Desk {
             || self.library.listing.is_busy()
             || self.preferences.errands.is_busy()
             || self.chooser.is_busy()
-    }
-
-    pub fn is_edited(&self) -> bool {
-        let (now, then) = (self.sound.patch(), &self.pristine.0);
-        let attachments = 0..now.catalog().attachments().len();
-        now.values() != then.values()
-            || now.macro_names != then.macro_names
-            || attachments.into_iter().any(|at| now.attachment_text(at) != then.attachment_text(at))
-    }
-
-    /// The sound as a preset holds it, which is without what has been learned.
-    pub fn as_preset(&self) -> Patch {
-        let mut patch = self.sound.patch().clone();
-        patch.controllers = self.pristine.1;
-        patch
     }
 
     pub fn tell(&mut self, severity: Severity, text: String) {
@@ -195,7 +171,7 @@ impl Desk {
 
     /// What the sound is called in the browser, which goes by its file's name.
     pub fn preset_name(&self) -> &str {
-        self.origin.as_ref().map_or(&self.sound.patch().name, PresetSource::name)
+        self.origin.source.as_ref().map_or(&self.sound.patch().name, PresetSource::name)
     }
 
     pub fn choose_file(&mut self, purpose: Purpose) {
@@ -229,13 +205,17 @@ impl Desk {
         });
     }
 
+    pub fn set_zoom(&mut self, zoom: u16) {
+        self.preferences.change(move |preferences| preferences.zoom = zoom);
+    }
+
     pub fn learning(&self) -> Option<usize> {
         self.learning
     }
 
     pub fn learn(&mut self, index: Option<usize>) {
         self.learning = index;
-        self.sound.remote(|remote| remote.set_learning(index.is_some()));
+        self.sound.remote(|remote| remote.stop_listening());
     }
 
     pub fn controller_of(&self, index: usize) -> Option<u8> {

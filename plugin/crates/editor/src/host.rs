@@ -29,6 +29,11 @@ pub trait Host: Send {
     /// The patch as it stands. It is asked for once a frame.
     fn patch(&mut self) -> Patch;
 
+    /// Whether something else, such as a DAW, has put in a whole patch since the last call.
+    fn has_restored(&mut self) -> bool {
+        false
+    }
+
     /// The user takes hold of a parameter.
     fn begin_gesture(&mut self, _index: usize) {}
 

@@ -11,6 +11,7 @@ mod host;
 mod layout;
 mod library;
 mod monitor;
+mod origin;
 mod panels;
 mod preferences;
 mod routing;

@@ -106,6 +106,12 @@ impl Library {
             entries.sort_by_cached_key(|entry| {
                 (entry.category.to_lowercase(), entry.source.name().to_lowercase())
             });
+            // One shelf holds a category however it is spelt.
+            for at in 1..entries.len() {
+                if same_name(&entries[at].category, &entries[at - 1].category) {
+                    entries[at].category = entries[at - 1].category.clone();
+                }
+            }
             Done::Listed(entries)
         });
     }

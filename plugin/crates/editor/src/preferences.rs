@@ -58,7 +58,11 @@ impl Remembered {
     }
 
     pub fn reload(&mut self) -> Result<(), String> {
-        self.now = store::read(&self.path)?;
+        std::iter::from_fn(|| self.errands.poll()).collect::<Result<(), _>>()?;
+        // Until our own changes have been written, the file is the older of the two.
+        if !self.errands.is_busy() {
+            self.now = store::read(&self.path)?;
+        }
         Ok(())
     }
 

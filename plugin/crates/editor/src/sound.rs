@@ -18,7 +18,10 @@ const NUDGE_PAUSE_S: f64 = 0.4;
 enum Step {
     /// Only these parameters, so that whatever a host automates meanwhile stays.
     Values(Vec<(usize, f32)>),
-    Whole(Box<Patch>, Change),
+    /// Another sound.
+    Load(Box<Patch>),
+    /// What is no parameter, and of those only the ones with these indices.
+    Edit(Box<Patch>, Vec<usize>),
 }
 
 pub struct Sound {
@@ -43,8 +46,14 @@ impl Sound {
         }
     }
 
-    pub fn refresh(&mut self) {
+    /// Returns whether the host has put in another sound, before which nothing can be undone.
+    pub fn refresh(&mut self) -> bool {
+        let has_restored = self.host.has_restored();
         self.patch = self.host.patch();
+        if has_restored {
+            (self.undo_steps, self.redo_steps) = Default::default();
+        }
+        has_restored
     }
 
     pub fn patch(&self) -> &Patch {
@@ -116,6 +125,13 @@ impl Sound {
         self.nudged_at_s = Some(now_s);
     }
 
+    /// As [`set`](Self::set), for a parameter that the one in hand pushes along.
+    pub fn push(&mut self, index: usize, value: f32) {
+        let nudged_at_s = self.nudged_at_s.take();
+        self.set(index, value);
+        self.nudged_at_s = nudged_at_s;
+    }
+
     /// Ends a gesture that is over. Returns how long one that may yet go on will last.
     pub fn tend(&mut self, mouse_is_down: bool, now_s: f64) -> Option<f64> {
         let left_s = self.nudged_at_s.map(|at_s| at_s + NUDGE_PAUSE_S - now_s);
@@ -141,7 +157,13 @@ impl Sound {
         self.host.replace(&patch, change);
         let before = std::mem::replace(&mut self.patch, patch);
         if before != self.patch {
-            self.remember(Step::Whole(Box::new(before), change));
+            let moved = (0..before.values().len())
+                .filter(|&at| before.values()[at] != self.value(at))
+                .collect();
+            self.remember(match change {
+                Change::Load => Step::Load(Box::new(before)),
+                Change::Edit => Step::Edit(Box::new(before), moved),
+            });
         }
     }
 
@@ -195,10 +217,18 @@ impl Sound {
                 }
                 self.held.drain(..).for_each(|(index, _)| self.host.end_gesture(index));
             }
-            Step::Whole(patch, change) => {
-                self.host.replace(patch, *change);
-                std::mem::swap(&mut self.patch, patch);
+            Step::Load(patch) => self.swap(patch, Change::Load),
+            Step::Edit(patch, moved) => {
+                for index in (0..patch.values().len()).filter(|index| !moved.contains(index)) {
+                    patch.set_value(index, self.value(index).into());
+                }
+                self.swap(patch, Change::Edit);
             }
         }
+    }
+
+    fn swap(&mut self, patch: &mut Patch, change: Change) {
+        self.host.replace(patch, change);
+        std::mem::swap(&mut self.patch, patch);
     }
 }

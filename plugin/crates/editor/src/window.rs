@@ -32,7 +32,7 @@ impl Window {
         }
 
         let now_s = ui.input(|input| input.time);
-        let (size, since_s) = self.size.get_or_insert((room.size(), None));
+        let (size, since_s) = self.size.get_or_insert((preferences.now.size(), None));
         if (*size - room.size()).length() > 2.0 {
             (*size, *since_s) = (room.size(), Some(now_s));
         }

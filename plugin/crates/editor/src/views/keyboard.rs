@@ -49,7 +49,7 @@ pub struct Keyboard {
     /// From 0 to 1. The bend rests in the middle.
     bend: f32,
     wheel: f32,
-    was_shifted: bool,
+
     /// Whether the window tells keys by their letters, as a plugin's does.
     is_by_letter: bool,
 }
@@ -62,7 +62,7 @@ impl Default for Keyboard {
             clicked: None,
             bend: 0.5,
             wheel: 0.0,
-            was_shifted: false,
+
             is_by_letter: false,
         }
     }
@@ -176,30 +176,24 @@ impl Keyboard {
     }
 
     fn follow_computer_keys(&mut self, ui: &Ui, desk: &Desk) {
-        let (mut strokes, is_shifted, has_focus) = ui.input(|input| {
+        let (mut strokes, has_capitals, has_focus) = ui.input(|input| {
             let stroke = |event: &Event| match *event {
                 // By where a key lies, if that is known, and not by its letter.
                 Event::Key { key, physical_key, pressed, repeat, modifiers } => {
                     let is_a_shortcut = pressed && (modifiers.command || modifiers.alt);
-                    (!repeat && !is_a_shortcut).then_some((
-                        physical_key.unwrap_or(key),
-                        pressed,
-                        physical_key.is_some(),
-                    ))
+                    // After a release that was missed, egui takes the next press for a repeat.
+                    let counts = !is_a_shortcut && (!repeat || (physical_key.is_none() && KEYS.contains(&key)));
+                    counts.then_some((physical_key.unwrap_or(key), pressed, physical_key.is_some()))
                 }
                 _ => None,
             };
+            let is_capital = |event: &Event| matches!(event, Event::Text(text) if text.chars().any(char::is_uppercase));
+            let has_capitals = input.modifiers.shift || input.events.iter().any(is_capital);
             let has_focus = !input.events.contains(&Event::WindowFocused(false));
-            (
-                input.events.iter().filter_map(stroke).collect::<Vec<_>>(),
-                input.modifiers.shift,
-                has_focus,
-            )
+            (input.events.iter().filter_map(stroke).collect::<Vec<_>>(), has_capitals, has_focus)
         });
-        let has_unshifted = std::mem::replace(&mut self.was_shifted, is_shifted) && !is_shifted;
-        // A plugin's window never hears of a letter that comes up while Shift is down.
-        let may_have_missed_one = has_unshifted && self.is_by_letter;
-        if ui.ctx().text_edit_focused() || !has_focus || may_have_missed_one {
+        // A plugin's window never hears of a letter that comes up as a capital.
+        if ui.ctx().text_edit_focused() || !has_focus || (has_capitals && self.is_by_letter) {
             return self.lift_computer_keys(desk);
         }
         strokes.reverse();

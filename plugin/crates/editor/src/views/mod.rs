@@ -105,6 +105,8 @@ fn take_shortcuts(ui: &Ui, desk: &mut Desk) {
         desk.save_form = Some(SaveForm::new(desk.sound.patch()));
     } else if pressed(Modifiers::COMMAND, Key::F) {
         browser::open(ui, desk, true);
+    } else if pressed(Modifiers::COMMAND, Key::Num0) {
+        desk.set_zoom(100);
     }
 }
 

@@ -36,7 +36,7 @@ impl SaveForm {
     fn save(&mut self, desk: &mut Desk) {
         self.complaint = check_name(self.name.trim()).err();
         if self.complaint.is_none() {
-            let mut patch = desk.as_preset();
+            let mut patch = desk.origin.as_preset(desk.sound.patch());
             [patch.name, patch.category, patch.description] =
                 [&self.name, &self.category, &self.description].map(|text| text.trim().to_owned());
             desk.library.save(patch, self.may_replace);

@@ -5,7 +5,7 @@ use egui::{Align, Rect, Sense, Stroke, Ui, WidgetInfo, vec2};
 use super::{SIDE_WIDTH, SaveForm, browser};
 use crate::desk::{Desk, Purpose};
 use crate::preferences::ZOOMS;
-use crate::widgets::{Button, Text, choice, menu, menu_item, meter, slider};
+use crate::widgets::{Button, Text, choice, menu, menu_item, meter, pointer_target, slider};
 use crate::{Divide, theme, words};
 
 const BUTTON_HEIGHT: f32 = 28.0;
@@ -17,6 +17,11 @@ pub fn show(ui: &Ui, desk: &mut Desk, bar: Rect) {
     let mut corner = row.cut_left(SIDE_WIDTH);
     let [redo, undo] = [(); 2].map(|()| corner.cut_right(BUTTON_HEIGHT));
     show_name(ui, corner);
+    // The menu's own button may lie beyond the screen at a large zoom.
+    menu(
+        &pointer_target(ui, corner.with_max_x(corner.left() + 110.0), "Consort", Sense::CLICK),
+        |ui| fill_menu(ui, desk),
+    );
     let button = |name, symbol| Button::new(name).symbol(symbol).quiet();
     if button("Undo", "↺")
         .enabled(desk.sound.can_undo())
@@ -88,7 +93,7 @@ fn show_preset(ui: &Ui, desk: &mut Desk, mut rect: Rect) {
     let title = format!(
         "{}{}",
         if name.is_empty() { "Untitled" } else { &name },
-        if desk.is_edited() { " *" } else { "" }
+        if desk.origin.is_edited(desk.sound.patch()) { " *" } else { "" }
     );
     let button =
         Button::new("Presets").text(Text::new("")).quiet().lit(desk.is_browsing, theme::RACK);
@@ -158,7 +163,7 @@ fn fill_menu(ui: &mut Ui, desk: &mut Desk) {
     ui.separator();
     for zoom in ZOOMS {
         if menu_item(ui, &format!("Zoom {zoom}%"), zoom == desk.preferences.now.zoom) {
-            desk.preferences.change(move |preferences| preferences.zoom = zoom);
+            desk.set_zoom(zoom);
         }
     }
     ui.separator();

@@ -45,7 +45,7 @@ pub fn list(ui: &Ui, desk: &mut Desk, rect: Rect, control: Control) {
             }
         }
     });
-    explain(ui, desk, &response, index, false);
+    explain(ui, desk, &response, index);
 }
 
 /// All the choices side by side, at the right end of `row`, which loses that room.
@@ -68,7 +68,7 @@ pub fn segments(ui: &Ui, desk: &mut Desk, row: &mut Rect, control: Control, suff
         if response.clicked() {
             desk.sound.set(index, place as f32);
         }
-        explain(ui, desk, &response, index, false);
+        explain(ui, desk, &response, index);
     }
 }
 
@@ -80,7 +80,7 @@ pub fn toggle(ui: &Ui, desk: &mut Desk, rect: Rect, index: usize, (text, colour)
     if response.clicked() {
         desk.sound.set(index, f32::from(!is_on));
     }
-    explain(ui, desk, &response, index, false);
+    explain(ui, desk, &response, index);
 }
 
 /// A switch that says whether it is on.

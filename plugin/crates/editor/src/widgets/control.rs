@@ -105,33 +105,32 @@ pub fn operate(ui: &Ui, desk: &mut Desk, rect: Rect, index: usize, travel: Vec2)
         }
     });
     focus_ring(ui, &response);
-    let wants_menu = response.has_focus() && ui.input(|input| input.key_pressed(Key::Space));
-    explain(ui, desk, &response, index, wants_menu);
+    explain(ui, desk, &response, index);
     response
 }
 
 /// Moves a parameter with the pointer while that is down on `response`.
 pub fn drag(ui: &Ui, desk: &mut Desk, response: &Response, index: usize, travel: Vec2) {
-    let (is_down, is_new, moved, is_fine) = ui.input(|input| {
-        let pointer = &input.pointer;
-        (pointer.primary_down(), pointer.primary_pressed(), pointer.delta(), input.modifiers.shift)
+    let ([is_new, is_down, is_over], moved, is_fine) = ui.input(|input| {
+        let mouse = &input.pointer;
+        let button = [mouse.primary_pressed(), mouse.primary_down(), mouse.primary_released()];
+        (button, mouse.delta(), input.modifiers.shift)
     });
-    let is_held = response.is_pointer_button_down_on() && is_down;
-    if !is_held && !response.drag_stopped_by(egui::PointerButton::Primary) {
-        return;
+    // It lies between the steps of the parameter's grid, so that a slow drag adds up.
+    let (id, is_held) = (response.id.with(index), response.is_pointer_button_down_on() && is_down);
+    let mut position = ui.data_mut(|data| data.remove_temp::<f32>(id)).filter(|_| !is_new);
+    // The last stretch may come in the same frame as the release.
+    if let Some(position) =
+        position.as_mut().filter(|_| (is_held || is_over) && moved.dot(travel) != 0.0)
+    {
+        *position =
+            (*position + moved.dot(travel) * if is_fine { FINE } else { 1.0 }).clamp(0.0, 1.0);
+        desk.sound.set(index, desk.sound.catalog().params()[index].value_at(*position));
     }
-    desk.sound.hold(index);
-    // Between the steps of the parameter's grid, so that a slow drag adds up.
-    let (id, mut position) = (response.id.with(index), desk.sound.position(index));
-    if !is_new {
-        let pace = if is_fine { FINE } else { 1.0 };
-        position = ui.data(|data| data.get_temp(id)).unwrap_or(position);
-        position = (position + pace * moved.dot(travel)).clamp(0.0, 1.0);
-        if moved.dot(travel) != 0.0 {
-            desk.sound.set(index, desk.sound.catalog().params()[index].value_at(position));
-        }
+    if is_held {
+        desk.sound.hold(index);
+        ui.data_mut(|data| data.insert_temp(id, position.unwrap_or(desk.sound.position(index))));
     }
-    ui.data_mut(|data| data.insert_temp(id, position));
 }
 
 /// Moves a stepped parameter by whole steps, and a continuous one by shares of its travel.
@@ -217,13 +216,14 @@ fn obey_screen_reader(ui: &Ui, desk: &mut Desk, response: &Response, index: usiz
     value.inspect(|value| desk.sound.set(index, *value));
 }
 
-/// Gives a control its tooltip and the menu of its right click.
-pub fn explain(ui: &Ui, desk: &mut Desk, response: &Response, index: usize, wants_menu: bool) {
+/// Gives a control its tooltip and the menu of its right click, which the M key opens too.
+pub fn explain(ui: &Ui, desk: &mut Desk, response: &Response, index: usize) {
     if desk.learning() == Some(index) {
         let outline = (1.5, theme::WARNING);
         ui.painter().rect_stroke(response.rect, theme::RADIUS, outline, StrokeKind::Inside);
     }
     let id = response.id.with("menu");
+    let wants_menu = response.has_focus() && ui.input(|input| input.key_pressed(Key::M));
     let opening =
         (wants_menu || response.secondary_clicked()).then_some(SetOpenCommand::Bool(true));
     if opening.is_some() || Popup::is_id_open(ui.ctx(), id) {

@@ -75,7 +75,7 @@ pub fn range(ui: &Ui, desk: &mut Desk, track: Rect, ends: [usize; 2]) {
         let response = control::operate(ui, desk, grip, ends[side], vec2(1.0 / track.width(), 0.0));
         let [own, other] = [side, 1 - side].map(|side| desk.sound.value(ends[side]));
         if own != before && (other - own) * outwards > 0.0 {
-            desk.sound.set(ends[1 - side], own);
+            desk.sound.push(ends[1 - side], own);
         }
         handle(ui, track, desk.sound.position(ends[side]), &response);
     }

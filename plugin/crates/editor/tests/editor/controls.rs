@@ -50,6 +50,15 @@ fn undo_leaves_what_the_host_has_moved_since() {
     rig.host.set(index("a.level"), -9.0);
     rig.key(Modifiers::COMMAND, Key::Z);
     assert_eq!(rig.patch(), saw("a.level=-9"));
+
+    rig.click_with("Master Macro 5", PointerButton::Secondary);
+    rig.click("Rename…");
+    rig.type_over("Größe");
+    rig.key(Modifiers::NONE, Key::Enter);
+    assert_eq!(rig.patch().macro_names[4], "Größe");
+    rig.host.set(index("a.level"), -20.0);
+    rig.key(Modifiers::COMMAND, Key::Z);
+    assert_eq!(rig.patch(), saw("a.level=-20"));
 }
 
 #[test]
@@ -160,6 +169,9 @@ fn a_learned_controller_moves_its_knob_and_nothing_else_and_outlasts_the_preset(
     rig.click_with(CUTOFF, PointerButton::Secondary);
     rig.click("MIDI learn");
     assert!(rig.says("Move a MIDI controller for A Synth Cutoff."));
+    // As when the host changes the sample rate.
+    rig.rack = rig.host.build(offline_rack);
+    rig.settle();
     rig.play(&volume(3), 64);
     rig.settle();
     rig.play(&volume(100), 64);

@@ -38,7 +38,8 @@ fn the_computers_keys_play_and_leave_nothing_stuck() {
     rig.window.key_up(Key::H);
     assert_eq!(sounding(&mut rig), None);
 
-    let endings: [fn(&mut Rig); 3] = [
+    let endings: [fn(&mut Rig); 4] = [
+        |rig| rig.window.event(Event::Text("H".into())),
         |rig| rig.window.event(Event::WindowFocused(false)),
         |rig| rig.window.state_mut().close(),
         |rig| rig.key(Modifiers::COMMAND, Key::F),

@@ -104,3 +104,29 @@ fn favourites_of_two_windows_add_up_and_stepping_keeps_to_them() {
         assert_eq!(later.patch().name, name);
     }
 }
+
+#[test]
+fn the_players_own_settings_outlast_a_preset_and_a_presets_do_not() {
+    let mut rig = Rig::new(saw(""));
+    let files = [
+        ("own.scl", "Fifths\n1\n3/2"),
+        ("odd.toml", "master.mpe = true\nmidi.cc1 = 'a.pan'"),
+        ("plain.toml", "a.level = -3"),
+    ];
+    let open = |rig: &mut Rig, (name, text): (&str, &str)| {
+        let path = rig.path(name);
+        fs::write(&path, text).unwrap();
+        rig.window.state_mut().open(&path);
+        rig.settle();
+    };
+    rig.click("Master Mute");
+    files.into_iter().for_each(|file| open(&mut rig, file));
+    assert_eq!(["master.mute", "master.mpe", "a.level"].map(|key| rig.get(key)), [1.0, 0.0, -3.0]);
+    assert!(
+        rig.patch().to_string().contains("Fifths") && rig.patch().controllers.target(1).is_none()
+    );
+
+    save_as(&mut rig, "Mine");
+    let saved = fs::read_to_string(rig.path("presets/Mine.toml")).unwrap();
+    assert!(saved.contains("Fifths") && !saved.contains("mute") && !rig.says(" *"));
+}

@@ -98,10 +98,7 @@ impl Rig {
             ui.set_clip_rect(ui.ctx().content_rect());
             editor.show(&mut ui);
         };
-        let window = builder
-            .with_render_cursor(false)
-            .with_context_setup(theme::install)
-            .build_ui_state(show, editor);
+        let window = builder.with_context_setup(theme::install).build_ui_state(show, editor);
         let mut rig = Self { window, rack, host, told, home };
         rig.settle();
         rig

@@ -40,7 +40,7 @@ fn a_source_that_is_dropped_on_a_knob_moves_it_by_the_depth_of_its_dot() {
 fn the_keyboard_alone_makes_a_routing() {
     let mut rig = Rig::new(saw("a.synth.osc1.wave=sine"));
     rig.node(PITCH).focus();
-    rig.key(Modifiers::NONE, Key::Space);
+    rig.key(Modifiers::NONE, Key::M);
     rig.node("Modulate with").focus();
     [Key::ArrowRight, Key::Enter].into_iter().for_each(|key| rig.key(Modifiers::NONE, key));
     assert!(rig.node(PITCH).is_focused());

@@ -1,6 +1,6 @@
 //! From text to a patch.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use consort_core::instrument::MACROS;
@@ -29,6 +29,8 @@ pub enum PatchError {
     TooLarge,
     #[error("{}", .0.to_string().trim_end())]
     Syntax(#[from] toml::de::Error),
+    #[error("it has no `format`, and no key like any of Consort's")]
+    Foreign,
     #[error("`{}` is set twice", .0.escape_debug())]
     Twice(String),
     #[error("`{key}` must be {expected}")]
@@ -46,6 +48,19 @@ impl Patch {
         }
         let mut entries = BTreeMap::new();
         flatten("", text.parse()?, &mut entries)?;
+
+        // `name` and `description` prove nothing, since so many other files have them.
+        let group = |key: &str| key.split('.').next().unwrap_or_default().to_owned();
+        let groups: BTreeSet<_> = catalog.params().iter().map(|param| group(&param.key)).collect();
+        let is_ours = |key: &String| {
+            groups.contains(&group(key))
+                || catalog.knows(key)
+                || ["format", "seed", "macros"].contains(&&**key)
+        };
+        let is_common = |key: &String| ["name", "category", "description"].contains(&&**key);
+        if !entries.keys().any(is_ours) && (entries.is_empty() || !entries.keys().all(is_common)) {
+            return Err(PatchError::Foreign);
+        }
 
         let mut patch = Self::new(catalog);
         let mut remarks = Vec::new();

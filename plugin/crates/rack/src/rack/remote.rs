@@ -97,14 +97,17 @@ impl Remote {
         self.signals.wants_hush.store(true, Relaxed);
     }
 
-    /// Begins or ends listening for a MIDI controller to learn. Meanwhile those have no effect.
-    pub fn set_learning(&self, learning: bool) {
-        self.signals.learning.store(if learning { LISTENING } else { NOT_LEARNING }, Relaxed);
+    /// Listens for a MIDI controller to learn, and returns the first that has moved since the first
+    /// call. Until [`stop_listening`](Self::stop_listening), those have no effect.
+    pub fn listen(&self) -> Option<u8> {
+        let heard =
+            self.signals.learning.compare_exchange(NOT_LEARNING, LISTENING, Relaxed, Relaxed);
+        heard.err().filter(|&number| number < LISTENING)
     }
 
-    /// The first controller that has moved since learning began.
-    pub fn learned(&self) -> Option<u8> {
-        Some(self.signals.learning.load(Relaxed)).filter(|&number| number < LISTENING)
+    /// Undoes [`listen`](Self::listen).
+    pub fn stop_listening(&self) {
+        self.signals.learning.store(NOT_LEARNING, Relaxed);
     }
 
     /// The rack's state after its last block.
