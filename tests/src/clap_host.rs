@@ -207,7 +207,9 @@ impl ClapHost {
         let processor = processor.as_mut().expect("the plugin has been started");
         let (is_working, has_ended) = mpsc::channel::<()>();
         let play = move || {
-            let (mut played, mut out) = (Vec::new(), [vec![0.0; block], vec![0.0; block]]);
+            // Room for minutes, so that the heap doesn't grow while `work` runs.
+            let (mut played, mut out) =
+                (Vec::with_capacity(1 << 24), [vec![0.0; block], vec![0.0; block]]);
             while has_ended.recv_timeout(pause) == Err(mpsc::RecvTimeoutError::Timeout) {
                 let channels =
                     AudioPortBufferType::f32_output_only(out.each_mut().map(Vec::as_mut_slice));

@@ -116,11 +116,7 @@ fn frames() -> Result<()> {
             times.sort();
             let mean = times.iter().sum::<Duration>() / FRAMES as u32;
             let [mean, p99] = [mean, times[FRAMES * 99 / 100]].map(|time| 1e3 * time.as_secs_f64());
-            println!(
-                "| {view} | {} × {} |  {mean:.2} | {p99:.2} |",
-                scale * size.x,
-                scale * size.y
-            );
+            println!("| {view} | {} × {} | {mean:.2} | {p99:.2} |", scale * size.x, scale * size.y);
         }
     }
     Ok(())

@@ -19,6 +19,10 @@ use crate::support::*;
 const SIZE: [u32; 2] = [1200, 780];
 const BLOCK: usize = 256;
 const OPENINGS: usize = 50;
+/// In the terms of [`footprint`]. baseview never frees a window's XKB keymap, and nice-plug never
+/// frees a VST3 view's task queue and socket pair.
+const LOST_BY_BASEVIEW: [usize; 3] = [0, 0, 100];
+const LOST_BY_NICE_PLUG_TOO: [usize; 3] = [0, 2, 270];
 /// These sort after all others, so that each is one step back from the next.
 const EVERYTHING: [&str; 2] = ["Everything 1", "Everything 2"];
 
@@ -241,44 +245,35 @@ fn a_vst3_host_is_told_of_a_preset_that_changes_everything_and_of_a_turned_knob(
     plugin.close_editor().unwrap();
 }
 
-/// glibc would keep freed memory in a heap for each of many threads, where it looks like a leak.
-fn with_one_heap(test: &mut std::process::Command) -> Running {
-    screen::provide(test.env("MALLOC_ARENA_MAX", "1"))
-}
-
-/// Threads, open files, and memory in MiB.
+/// Threads, open files, and KiB of the heap in use.
 fn footprint() -> [usize; 3] {
     let count = |folder| fs::read_dir(folder).unwrap().count();
-    let pages: usize =
-        fs::read_to_string("/proc/self/statm").unwrap().split(' ').nth(1).unwrap().parse().unwrap();
-    [count("/proc/self/task"), count("/proc/self/fd"), pages / 256]
+    // SAFETY: it only reads the allocator's counts.
+    let heap = unsafe { libc::mallinfo2() };
+    [count("/proc/self/task"), count("/proc/self/fd"), (heap.uordblks + heap.hblkhd) >> 10]
 }
 
 /// Has `cycle` open, resize and close the editor again and again. It gets the size that the editor
-/// should remember, and the one to give it. `lost_files` are known to stay open each time.
-fn assert_no_leak(lost_files: usize, mut cycle: impl FnMut([u32; 2], [u32; 2])) {
+/// should remember, and the one to give it. `lost` is what libraries are known to keep each time.
+fn assert_no_leak(lost: [usize; 3], mut cycle: impl FnMut([u32; 2], [u32; 2])) {
     let (mut size, mut footprints) = (SIZE, Vec::new());
     for round in 0..OPENINGS as u32 {
         let next = [1100 + round % 7 * 40, 720 + round % 5 * 30];
         cycle(std::mem::replace(&mut size, next), next);
-        let [threads, files, memory] = footprint();
-        footprints.push([threads, files - lost_files * round as usize, memory]);
+        footprints.push(footprint());
     }
-    println!("threads, files and MiB: {footprints:?}");
+    println!("threads, files and KiB: {footprints:?}");
     // The least of a stretch, since a helper thread may still be on its way out.
     let least = |stretch: &[[usize; 3]]| {
         [0, 1, 2].map(|at| stretch.iter().map(|figures| figures[at]).min().unwrap())
     };
     let (early, late) = (least(&footprints[10..20]), least(&footprints[40..]));
-    assert!(
-        late[0] <= early[0] && late[1] <= early[1] && late[2] <= early[2] + 15,
-        "{early:?} to {late:?}"
-    );
+    assert!((0..3).all(|at| late[at] <= early[at] + 30 * lost[at]), "{early:?} to {late:?}");
 }
 
 #[test]
 fn the_claps_editor_opens_resizes_and_closes_while_another_thread_plays() {
-    if !in_own_process(with_one_heap) {
+    if !in_own_process(screen::provide) {
         return;
     }
     let (screen, [mut host, mut undisturbed]) =
@@ -291,7 +286,7 @@ fn the_claps_editor_opens_resizes_and_closes_while_another_thread_plays() {
     }
     let frame = screen.frame();
     let played = host.play_during(BLOCK, Duration::from_millis(5), |mut window| {
-        assert_no_leak(0, |remembered, size| {
+        assert_no_leak(LOST_BY_BASEVIEW,  |remembered, size| {
             assert_eq!(window.open(frame).unwrap(), remembered);
             eventually(|| screen.shows_editor(remembered).then(|| window.serve()));
             window.resize(size).unwrap();
@@ -307,7 +302,7 @@ fn the_claps_editor_opens_resizes_and_closes_while_another_thread_plays() {
 
 #[test]
 fn the_vst3s_editor_opens_resizes_and_closes_between_blocks() {
-    if !in_own_process(with_one_heap) {
+    if !in_own_process(screen::provide) {
         return;
     }
     let (screen, [(_one, mut plugin), (_other, mut undisturbed)]) =
@@ -316,8 +311,7 @@ fn the_vst3s_editor_opens_resizes_and_closes_between_blocks() {
         plugin.note_on(MidiChannel::Ch1, 55, 100).unwrap();
     }
     let (frame, mut loudest) = (screen.frame(), 0.0);
-    // nice-plug never frees the socket pair that it makes for each VST3 view.
-    assert_no_leak(2, |remembered, size| {
+    assert_no_leak(LOST_BY_NICE_PLUG_TOO,  |remembered, size| {
         let mut play_until_it_shows = |plugin: &mut Plugin, size| {
             eventually(|| {
                 let played = vst3_block(plugin);
