@@ -3,6 +3,8 @@
 mod handle;
 mod link;
 mod painter;
+#[cfg(target_os = "linux")]
+mod sight;
 mod thread_end;
 
 use std::error::Error;

@@ -19,13 +19,22 @@ pub struct Painter {
     shared: Arc<Shared>,
     bell: Option<Bell>,
     tether: Option<Tether>,
+    #[cfg(target_os = "linux")]
+    sight: Option<super::sight::Sight>,
     /// Whether the last frame panicked.
     has_failed: bool,
 }
 
 impl Painter {
     pub(super) fn new(shared: Arc<Shared>, bell: Option<Bell>, tether: Tether) -> Self {
-        Self { shared, bell, tether: Some(tether), has_failed: false }
+        Self {
+            shared,
+            bell,
+            tether: Some(tether),
+            #[cfg(target_os = "linux")]
+            sight: None,
+            has_failed: false,
+        }
     }
 
     fn note_size(&self, frame: &Frame) {
@@ -34,12 +43,20 @@ impl Painter {
             Some(NativeSize::from_size(Size::Physical(physical), scale_factor));
     }
 
+    fn is_shown(&self) -> bool {
+        #[cfg(target_os = "linux")]
+        if self.sight.as_ref().is_some_and(super::sight::Sight::is_hidden) {
+            return false;
+        }
+        self.shared.is_shown.load(SeqCst)
+    }
+
     fn draw(&mut self, ui: &mut egui::Ui) {
-        self.shared.with_editor(|editor| {
-            if self.shared.is_shown.load(SeqCst) {
-                editor.show(ui);
-            }
-        });
+        self.shared.with_editor(
+            |editor| {
+                if self.is_shown() { editor.show(ui) } else { editor.close() }
+            },
+        );
         resize_grip(ui);
         if self.shared.link.has_news_for_host() {
             self.bell.iter_mut().for_each(Bell::call_main_thread);
@@ -64,6 +81,10 @@ impl NiceEguiApp for Painter {
         frame: &mut Frame,
     ) -> Result<(), HandlerError> {
         self.tether.take().into_iter().for_each(Tether::tie_to_this_thread);
+        #[cfg(target_os = "linux")]
+        {
+            self.sight = super::sight::Sight::of(frame);
+        }
         theme::install(&ctx);
         self.note_size(frame);
         Ok(())

@@ -34,7 +34,7 @@ fn start(screen: &Screen) -> Running {
     fs::create_dir_all(settings("")).unwrap();
     fs::write(settings("audio.toml"), "system = 'JACK'").unwrap();
     let app = Running(Command::new(bundled("consort")).spawn().unwrap());
-    eventually(|| screen.shows_editor(SIZE).then_some(()));
+    eventually(|| screen.shows_editor_above(SIZE, 30).then_some(()));
     app
 }
 

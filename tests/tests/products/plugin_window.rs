@@ -286,7 +286,7 @@ fn the_claps_editor_opens_resizes_and_closes_while_another_thread_plays() {
     }
     let frame = screen.frame();
     let played = host.play_during(BLOCK, Duration::from_millis(5), |mut window| {
-        assert_no_leak(LOST_BY_BASEVIEW,  |remembered, size| {
+        assert_no_leak(LOST_BY_BASEVIEW, |remembered, size| {
             assert_eq!(window.open(frame).unwrap(), remembered);
             eventually(|| screen.shows_editor(remembered).then(|| window.serve()));
             window.resize(size).unwrap();
@@ -311,7 +311,7 @@ fn the_vst3s_editor_opens_resizes_and_closes_between_blocks() {
         plugin.note_on(MidiChannel::Ch1, 55, 100).unwrap();
     }
     let (frame, mut loudest) = (screen.frame(), 0.0);
-    assert_no_leak(LOST_BY_NICE_PLUG_TOO,  |remembered, size| {
+    assert_no_leak(LOST_BY_NICE_PLUG_TOO, |remembered, size| {
         let mut play_until_it_shows = |plugin: &mut Plugin, size| {
             eventually(|| {
                 let played = vst3_block(plugin);
@@ -357,4 +357,26 @@ fn zoom_and_the_corner_ask_the_host_for_room_and_the_next_instance_opens_so() {
     eventually(|| screen.shows_editor([1325, 875]).then_some(()));
     // Some hosts remove a plugin without closing its editor first.
     drop(next);
+}
+
+#[test]
+fn an_editor_whose_frame_is_hidden_lets_go_and_comes_back_with_it() {
+    if !in_own_process(screen::provide) {
+        return;
+    }
+    let (screen, (_host, mut plugin)) = (Screen::connect(), started_vst3());
+    let frame = screen.frame();
+    plugin.open_editor(WindowHandle::from_x11(frame)).unwrap();
+    eventually(|| screen.shows_editor(SIZE).then_some(()));
+    screen.press(place_of(&["Keyboard"]).center(), true);
+    eventually(|| (peak(&vst3_block(&mut plugin)) > 0.01).then_some(()));
+
+    screen.set_shown(frame, false);
+    eventually(|| {
+        (peak(&(0..50).flat_map(|_| vst3_block(&mut plugin)).collect::<Vec<_>>()) == 0.0)
+            .then_some(())
+    });
+    screen.set_shown(frame, true);
+    eventually(|| screen.shows_editor(SIZE).then_some(()));
+    plugin.close_editor().unwrap();
 }

@@ -61,8 +61,13 @@ impl Screen {
         // With no background it would keep the picture of an editor that has gone.
         let black = xproto::CreateWindowAux::new().background_pixel(0);
         self.x.create_window(0, id, self.root, 0, 0, 1920, 1200, 0, class, 0, &black).unwrap();
-        self.x.map_window(id).unwrap().check().unwrap();
+        self.set_shown(id, true);
         id
+    }
+
+    pub fn set_shown(&self, window: u32, is_shown: bool) {
+        let asked = if is_shown { self.x.map_window(window) } else { self.x.unmap_window(window) };
+        asked.unwrap().check().unwrap();
     }
 
     /// The innermost window that is shown, and its size.
@@ -82,12 +87,20 @@ impl Screen {
     /// Whether a window of this size shows something of many colours, laid out for that size: with a
     /// plain margin at the bottom and on the right.
     pub fn shows_editor(&self, size: [u32; 2]) -> bool {
+        self.shows_editor_above(size, 0)
+    }
+
+    /// The same for a window with a bar of this height along its bottom.
+    pub fn shows_editor_above(&self, size: [u32; 2], bar: i16) -> bool {
         let Some((window, _)) = self.innermost().filter(|shown| shown.1 == size) else {
             return false;
         };
         let [x, y] = size.map(|length| length as i16 - 200);
-        let image =
-            self.x.get_image(ImageFormat::Z_PIXMAP, window, x, y, 200, 200, !0).unwrap().reply();
+        let image = self
+            .x
+            .get_image(ImageFormat::Z_PIXMAP, window, x, y - bar, 200, 200, !0)
+            .unwrap()
+            .reply();
         image.is_ok_and(|image| {
             let pixels: Vec<_> = image.data.chunks(4).collect();
             let backdrop = [BACKDROP.b(), BACKDROP.g(), BACKDROP.r()];

@@ -1,5 +1,7 @@
 //! Draws every view into a folder: at the least size, at the usual one and at a zoom of 200%.
 
+#[path = "../tests/editor/fragile.rs"]
+mod fragile;
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/editor/rig.rs"]
 mod rig;
@@ -20,19 +22,25 @@ fn main() {
     for (suffix, size, scale) in
         [("least", MIN_SIZE, 1.0), ("usual", usual, 1.0), ("200", usual, 2.0)]
     {
-        let home = Arc::new(tempfile::tempdir().expect("there is a temporary folder"));
-        let mut rig = Rig::at_home(preset("Keys and Strings"), home, |_| size);
-        rig.window.set_render_cursor(false);
-        tour(&mut rig, |rig, name| {
+        let open = |patch| {
+            let home = Arc::new(tempfile::tempdir().expect("there is a temporary folder"));
+            Rig::at_home(patch, home, |_| size)
+        };
+        let shoot = |rig: &mut Rig, name: &str| {
+            rig.window.set_render_cursor(false);
             rig.window.set_pixels_per_point(scale).run_steps(3);
             let picture = rig.window.render().expect("a Vulkan driver is installed");
             picture.save(folder.join(format!("{name}-{suffix}.png"))).expect("it can be written");
             rig.window.set_pixels_per_point(1.0).run_steps(3);
-        });
+        };
+        tour(&mut open(preset("Three Against Four")), shoot);
+        let mut broken = open(fragile::patch());
+        broken.play(&[Message::note_on(0, fragile::BREAKING_KEY, 1.0)], 256);
+        shoot(&mut broken, "failed-layer");
     }
 }
 
-fn tour(rig: &mut Rig, mut shoot: impl FnMut(&mut Rig, &str)) {
+fn tour(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
     let away = |rig: &mut Rig| rig.window.hover_at(egui::pos2(2.0, 2.0));
     rig.play(&[48, 55, 62, 64, 71].map(|key| Message::note_on(0, key, 0.8)), 64);
     (0..27).for_each(|_| _ = rig.play(&[], RATE / 30));

@@ -25,6 +25,8 @@ pub enum PresetError {
     Unreadable { path: PathBuf, error: io::Error },
     #[error("{} is not UTF-8 text; save it again as UTF-8", path.display())]
     NotText { path: PathBuf },
+    #[error("{} is empty", path.display())]
+    Empty { path: PathBuf },
     #[error("{} is not a patch: {error}", path.display())]
     Invalid { path: PathBuf, error: PatchError },
 }
@@ -121,7 +123,12 @@ impl Presets {
                 io::ErrorKind::InvalidData => PresetError::NotText { path: path.to_owned() },
                 _ => PresetError::Unreadable { path: path.to_owned(), error },
             })?;
-        self.parse(path, &text)
+        // The empty text is a patch, but an empty file is far more often a failed copy.
+        if text.is_empty() {
+            Err(PresetError::Empty { path: path.to_owned() })
+        } else {
+            self.parse(path, &text)
+        }
     }
 
     fn parse(&self, path: &Path, text: &str) -> Result<Loaded, PresetError> {

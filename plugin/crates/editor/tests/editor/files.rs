@@ -69,7 +69,7 @@ fn a_failed_load_says_why_and_leaves_the_sound() {
         ("syntax.toml", &b"a.level = loud"[..], "line 1, column 11"),
         ("value.toml", b"a.synth.filter = 'wah'", "can't be `wah`"),
         ("other.toml", b"name = 'x'\n[server]\nport = 80", "no key like any"),
-        ("empty.toml", b"", "no key like any"),
+        ("empty.toml", b"", "is empty"),
         ("latin.toml", b"name = 'D\xe4mmerung'", "not UTF-8"),
         ("table.wav", b"RIFF", "`a.synth.osc1.table` can't be used"),
         ("scale.scl", b"Two\n2\n3/2\n", "`master.scale` can't be used"),

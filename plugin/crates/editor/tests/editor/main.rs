@@ -2,6 +2,7 @@
 
 mod controls;
 mod files;
+mod fragile;
 mod layers;
 mod playing;
 mod presets;

@@ -58,7 +58,7 @@ impl Patch {
                 || ["format", "seed", "macros"].contains(&&**key)
         };
         let is_common = |key: &String| ["name", "category", "description"].contains(&&**key);
-        if !entries.keys().any(is_ours) && (entries.is_empty() || !entries.keys().all(is_common)) {
+        if !entries.keys().any(is_ours) && !entries.keys().all(is_common) {
             return Err(PatchError::Foreign);
         }
 
