@@ -28,16 +28,24 @@ fn main() {
         };
         let shoot = |rig: &mut Rig, name: &str| {
             rig.window.set_render_cursor(false);
-            rig.window.set_pixels_per_point(scale).run_steps(3);
+            magnify(rig, scale);
             let picture = rig.window.render().expect("a Vulkan driver is installed");
             picture.save(folder.join(format!("{name}-{suffix}.png"))).expect("it can be written");
-            rig.window.set_pixels_per_point(1.0).run_steps(3);
+            magnify(rig, 1.0);
         };
-        tour(&mut open(preset("Three Against Four")), shoot);
+        tour(&mut open(preset("Scatter Field")), shoot);
         let mut broken = open(fragile::patch());
         broken.play(&[Message::note_on(0, fragile::BREAKING_KEY, 1.0)], 256);
         shoot(&mut broken, "failed-layer");
     }
+}
+
+/// As the screen's own scale, since the editor keeps the zoom in step with its preferences.
+fn magnify(rig: &mut Rig, scale: f32) {
+    for viewport in rig.window.input_mut().viewports.values_mut() {
+        viewport.native_pixels_per_point = Some(scale);
+    }
+    rig.window.run_steps(3);
 }
 
 fn tour(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
@@ -50,6 +58,14 @@ fn tour(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
         away(rig);
         shoot(rig, &page.to_lowercase());
     }
+    rig.click("Effects page");
+    ["Drive On", "EQ On", "Chorus On", "Compressor On"]
+        .into_iter()
+        .for_each(|name| rig.click(name));
+    rig.drag("Bell", egui::vec2(-20.0, 25.0));
+    rig.drag("High shelf", egui::vec2(0.0, -18.0));
+    away(rig);
+    shoot(rig, "effects-on");
     rig.click("Layer D");
     away(rig);
     shoot(rig, "empty");

@@ -13,7 +13,6 @@ use crate::widgets::plot::Plot;
 use crate::widgets::{Text, card, choice};
 use crate::{Divide, theme, words};
 
-const KNOB_ROW_HEIGHT: f32 = 68.0;
 const EQ_REACH_DB: f32 = 21.0;
 const COMPRESSOR_FLOOR_DB: f32 = -60.0;
 
@@ -46,7 +45,7 @@ pub fn show(ui: &Ui, desk: &mut Desk, rect: Rect) {
         }
 
         let rows = if matches!(effect.key, "drive" | "chorus") { 1 } else { 2 };
-        let knobs = card.body.cut_bottom(rows as f32 * KNOB_ROW_HEIGHT);
+        let knobs = card.body.cut_bottom(rows as f32 * (0.26 * rect.height()).min(82.0));
         let plot = Plot::new(ui, card.body, vec2(1.0, 6.0));
         let colour = if is_on { theme::RACK } else { theme::FAINT };
         let controls: Vec<_> =

@@ -76,8 +76,8 @@ pub fn without_label(ui: &Ui, desk: &mut Desk, cell: Rect, control: Control) -> 
     }
 
     // The ring is open below, so it can reach down into the value's line.
-    let radius = (0.5 * middle.height() - 0.5).min(0.5 * middle.width() - 9.0);
-    let dial = Dial { centre: middle.center() + vec2(0.0, 2.5), radius };
+    let radius = (0.5 * middle.height() - 1.0).min(0.5 * middle.width() - 9.0);
+    let dial = Dial { centre: middle.center() + vec2(0.0, 3.0), radius };
     let (painter, position) = (ui.painter(), desk.sound.position(index));
     let is_lively = response.hovered() || response.dragged();
     let accent = if control.is_idle { theme::tint(desk.accent, 0.35) } else { desk.accent };

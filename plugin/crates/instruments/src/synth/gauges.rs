@@ -6,6 +6,7 @@ use consort_core::instrument::{GAUGES, MACROS};
 
 use super::matrix::Matrix;
 use super::modulators::Modulators;
+use super::plan::Plan;
 use super::{ENVELOPES, LFOS, ROUTES, Source, SynthKnobs};
 
 /// From here, the value of each of [`Source::NAMES`] but the macros.
@@ -23,7 +24,7 @@ pub const CUTOFF_HZ: usize = TARGET_VALUES + ROUTES;
 pub(super) fn read(
     modulators: &Modulators,
     matrix: &Matrix,
-    knobs: &SynthKnobs,
+    (knobs, plan): (&SynthKnobs, &Plan),
     lane: usize,
     cutoff_hz: f32,
 ) -> [f32; GAUGES] {
@@ -33,6 +34,10 @@ pub(super) fn read(
         *gauge = modulators.sources.of(*source).map_or(0.0, |lanes| lanes[lane]);
     }
     gauges[ENVELOPE_PLACES..LFO_TURNS].copy_from_slice(&modulators.envelope_places(lane));
+    // An envelope that nothing uses stands still.
+    for unused in (1..ENVELOPES).filter(|&index| !plan.envelopes[index]) {
+        (gauges[SOURCE_VALUES + 1 + unused], gauges[ENVELOPE_PLACES + unused]) = (0.0, 0.0);
+    }
     let turns = modulators.lfo_places(lane).map(|(turns, _)| turns as f32);
     gauges[LFO_TURNS..TARGET_VALUES].copy_from_slice(&turns);
     let targets = knobs.routes.map(|route| route.target.map_or(0.0, |at| matrix.value(at, lane)));

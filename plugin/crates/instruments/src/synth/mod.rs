@@ -319,7 +319,7 @@ impl Synth {
                     meters.gauges = gauges::read(
                         &bank.modulators,
                         &self.matrix,
-                        &self.sound.knobs,
+                        (&self.sound.knobs, context.plan),
                         lane,
                         cutoff_hz,
                     );

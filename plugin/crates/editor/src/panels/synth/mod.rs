@@ -89,8 +89,11 @@ fn chip(ui: &Ui, desk: &Desk, rect: Rect, source: Source, is_chosen: Option<bool
         + if response.hovered() { 0.1 } else { 0.0 };
     ui.painter().rect_filled(rect, theme::RADIUS, theme::tint(colour, strength));
     let mut inside = rect.shrink2(vec2(7.0, 0.0));
-    if let Some(gauges) = desk.monitor.gauges(desk.layer) {
-        let level = gauges[gauges::SOURCE_VALUES + source_place(source)];
+    let level = desk
+        .monitor
+        .gauges(desk.layer)
+        .map(|all| all[gauges::SOURCE_VALUES + source_place(source)]);
+    if let Some(level) = level.filter(|level| *level != 0.0) {
         let ends = if source.is_bipolar() { [0.5, 0.5 + 0.5 * level] } else { [0.0, level] };
         ui.painter().line_segment(ends.map(|x| inside.at(x, 0.08)), (1.5, colour));
     }
