@@ -87,7 +87,7 @@ fn it_waits_for_a_device_plays_clicks_outlives_the_server_and_remembers_its_patc
 }
 
 #[test]
-fn it_keeps_midis_timing_and_records_a_dropped_song() {
+fn it_finds_a_new_keyboard_keeps_its_timing_and_records_a_dropped_song() {
     if !has_own_servers() {
         return;
     }
@@ -95,6 +95,7 @@ fn it_keeps_midis_timing_and_records_a_dropped_song() {
     let mut app = start(&screen);
     studio.connect();
     drop_preset(&screen, "Sine", SINE);
+    studio.plug_in();
 
     // Where in its period a note begins, less where it was sent.
     let delay = |frame: u32| {
@@ -108,6 +109,7 @@ fn it_keeps_midis_timing_and_records_a_dropped_song() {
     };
     let mut delays: Vec<_> = (0..21).map(|step| delay(step * 47)).collect();
     delays.sort_unstable();
+    println!("delays within a period: {delays:?}");
     // Stamps that were ignored would spread these over half a period.
     assert!(delays[15] - delays[5] < PERIOD / 10, "{delays:?}");
 

@@ -70,6 +70,12 @@ impl Studio {
         });
     }
 
+    /// Plugs in another keyboard, and waits for Consort to find it.
+    pub fn plug_in(&self) {
+        let port = self.client.as_client().register_port("pads", MidiOut::default()).unwrap();
+        eventually(|| (port.connected_count().ok()? == 1).then_some(()));
+    }
+
     /// Sends a message so many frames into the next period.
     pub fn press(&self, frame: u32, bytes: [u8; 3]) {
         self.keys.send((frame, bytes)).unwrap();
