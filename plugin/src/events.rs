@@ -2,10 +2,27 @@
 
 use consort_rack::core::notes::{Dimension, Message, NoteOn, Target};
 use nice_plug::midi::{Channel, Key, VoiceID};
-use nice_plug::prelude::{NoteEvent, PluginApi};
+use nice_plug::prelude::{NoteEvent, PluginApi, SysExMessage};
+
+/// A system-exclusive message that the rack has a use for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SystemMessage(Message);
+
+impl SysExMessage for SystemMessage {
+    type Buffer = [u8; 0];
+
+    fn from_buffer(bytes: &[u8]) -> Option<Self> {
+        Message::from_midi(bytes).map(Self)
+    }
+
+    /// The plugin sends none.
+    fn as_buffer(&self) -> (Self::Buffer, usize) {
+        ([], 0)
+    }
+}
 
 /// The message and its offset in the block, if the rack has a use for it.
-pub fn translate(event: NoteEvent<()>, api: PluginApi) -> Option<(usize, Message)> {
+pub fn translate(event: NoteEvent<SystemMessage>, api: PluginApi) -> Option<(usize, Message)> {
     let message = match event {
         // VST3 hosts pass on MIDI's habit of ending a note with a velocity of zero.
         NoteEvent::NoteOn { voice_id, channel, key, velocity: 0.0, .. }
@@ -34,12 +51,16 @@ pub fn translate(event: NoteEvent<()>, api: PluginApi) -> Option<(usize, Message
         NoteEvent::MidiPitchBend { channel, value, .. } => {
             Message::Bend { channel, value: steps(value, 16_383) - 8192 }
         }
+        NoteEvent::MidiProgramChange { channel, program, .. } => {
+            Message::Program { channel, number: program }
+        }
+        NoteEvent::MidiSysEx { message: SystemMessage(message), .. } => message,
         _ => expression(&event, api)?,
     };
     Some((event.timing() as usize, message))
 }
 
-fn expression(event: &NoteEvent<()>, api: PluginApi) -> Option<Message> {
+fn expression(event: &NoteEvent<SystemMessage>, api: PluginApi) -> Option<Message> {
     // nice-plug has these two the wrong way round in VST3.
     let (brightness, expression) = match api {
         PluginApi::Vst3 => (Dimension::Dynamics, Dimension::Timbre),

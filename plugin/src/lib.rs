@@ -56,7 +56,7 @@ impl Plugin for Consort {
     const INPUT_EVENT_CAPACITY: usize = 32_768;
 
     type Editor = Opener;
-    type SysExMessage = ();
+    type SysExMessage = events::SystemMessage;
     // nice-plug's executor outlives instances, so the rack has a worker of its own.
     type BackgroundTask = ();
 

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use consort_editor::Change;
-use consort_rack::core::lock;
-use consort_rack::{Catalog, DEFAULT_PRESET, Loader, Patch, Presets, Rack, Remote};
+use consort_rack::core::{Patience, Readiness, lock};
+use consort_rack::{Catalog, DEFAULT_PRESET, LAYERS, Loader, Patch, Presets, Rack, Remote};
 use nice_plug::context::gui::GuiContext;
 use nice_plug::params::InternalParamMut;
 use nice_plug::prelude::*;
@@ -197,6 +197,13 @@ unsafe impl Params for HostParams {
 
     fn deserialize_fields(&self, fields: &BTreeMap<String, String>) {
         if let Some(patch) = state::load(&self.catalog, fields) {
+            // A bounce may begin at once, and hosts don't reliably say that it is one.
+            patch.load_files(Patience::LIMIT);
+            for layer in 0..LAYERS {
+                if let Readiness::Failed(why) = patch.readiness(layer) {
+                    log::error!("{why}");
+                }
+            }
             self.take_up(patch, Change::Load, |at| {
                 state::position(fields, &self.catalog.params()[at].key)
             });

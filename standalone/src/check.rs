@@ -5,19 +5,30 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use consort_rack::Loaded;
-use consort_rack::core::notes::Channel;
+use consort_rack::core::Storage;
+use consort_rack::core::notes::{Channel, Message};
+use consort_rack::formats::has_extension;
 use consort_rack::formats::midi::{self, Song};
 use consort_rack::formats::scala::{KeyMap, Scale};
 use consort_rack::formats::wavetable::Cycles;
+use consort_rack::{Catalog, Loaded, Patch};
 
-use crate::sound;
+use crate::{ReadingArgs, files, sound};
 
 /// Runs the command. It fails if `render` would refuse the file.
-pub fn run(path: &Path) -> Result<()> {
+pub fn run(path: &Path, reading: &ReadingArgs) -> Result<()> {
+    let out = &mut io::stdout();
+    let catalog = Catalog::built_in();
+    let sampled =
+        catalog.attachments().iter().filter(|key| matches!(key.declared.storage, Storage::Linked));
+    if path.is_dir()
+        || reading.is_raw()
+        || sampled.into_iter().any(|key| has_extension(path, key.declared.extensions))
+    {
+        return describe_instrument(path, reading, out);
+    }
     let bytes = sound::read(path)?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let out = &mut io::stdout();
     let cant_use = || format!("can't use {}", path.display());
     if midi::is_midi(&bytes) || ["mid", "midi", "kar", "rmi", "smf"].contains(&&*extension) {
         let song = Song::parse(&bytes).with_context(cant_use)?;
@@ -35,19 +46,31 @@ pub fn run(path: &Path) -> Result<()> {
             "keyboard map\nsilent keys: {}",
             if silent.is_empty() { "none" } else { &silent }
         )?)
-    } else if bytes.get(8..12) == Some(b"WAVE") {
-        let table = Cycles::from_wav(&bytes).with_context(cant_use)?;
-        let cycle_len = table.cycles().next().map_or(0, |cycle| cycle.len());
-        Ok(writeln!(
-            out,
-            "wavetable\ncycles: {}\nsamples a cycle: {cycle_len}",
-            table.cycles().len()
-        )?)
     } else if extension == "toml" || !bytes.contains(&0) {
         describe_patch(&sound::presets().load_file(path)?, out).with_context(cant_use)
     } else {
-        bail!("{} is no MIDI file, preset, wavetable or Scala file", path.display())
+        describe_instrument(path, reading, out)
     }
+}
+
+fn describe_instrument(path: &Path, reading: &ReadingArgs, out: &mut impl Write) -> Result<()> {
+    let mut patch = Patch::new(Catalog::built_in());
+    reading.load(&mut patch, path)?;
+    files::describe(&patch, out)?;
+    if has_extension(path, &["wav"]) && !reading.is_raw() {
+        match sound::read(path).map(|bytes| Cycles::from_wav(&bytes))? {
+            Ok(table) => {
+                let cycle_len = table.cycles().next().map_or(0, |cycle| cycle.len());
+                writeln!(
+                    out,
+                    "as a wavetable\ncycles: {}\nsamples a cycle: {cycle_len}",
+                    table.cycles().len()
+                )?;
+            }
+            Err(why) => writeln!(out, "as a wavetable it can't be used: {why}")?,
+        }
+    }
+    Ok(())
 }
 
 fn listed(numbers: impl Iterator<Item = u8>) -> String {
@@ -73,14 +96,20 @@ fn describe_song(song: &Song, out: &mut impl Write) -> io::Result<()> {
     let unheard =
         listed(of_kind(0xB).map(|bytes| bytes[1]).filter(|&number| !Channel::heeds(number)));
     if !unheard.is_empty() {
-        writeln!(out, "ignored controllers: {unheard}")?;
+        writeln!(out, "controllers that only a sampler can follow: {unheard}")?;
     }
+    let known = song
+        .short_system_exclusive
+        .iter()
+        .filter_map(|(_, bytes)| Message::from_midi(bytes))
+        .count();
     for (what, count) in [
         ("program changes", of_kind(0xC).count()),
-        ("system-exclusive messages", song.system_exclusive),
+        ("resets and drum parts", known),
+        ("ignored system-exclusive messages", song.system_exclusive - known),
     ] {
         if count > 0 {
-            writeln!(out, "ignored {what}: {count}")?;
+            writeln!(out, "{what}: {count}")?;
         }
     }
     song.remarks.iter().try_for_each(|remark| writeln!(out, "note: {remark}"))
@@ -96,7 +125,9 @@ fn describe_patch(Loaded { patch, remarks }: &Loaded, out: &mut impl Write) -> R
     for (index, attachment) in patch.catalog().attachments().iter().enumerate() {
         match patch.attachment_text(index) {
             text if text == attachment.declared.default => {}
-            text if text.contains([':', '\n', '\r']) => {
+            text if text.contains([':', '\n', '\r'])
+                && !matches!(attachment.declared.storage, Storage::Linked) =>
+            {
                 writeln!(out, "{}: embedded", attachment.key)?
             }
             name => writeln!(out, "{}: {name}", attachment.key)?,
@@ -105,6 +136,6 @@ fn describe_patch(Loaded { patch, remarks }: &Loaded, out: &mut impl Write) -> R
     remarks.iter().try_for_each(|remark| writeln!(out, "note: {remark}"))?;
     match remarks.iter().find(|remark| remark.changes_the_sound()) {
         Some(remark) => bail!("{remark}"),
-        None => Ok(()),
+        None => files::describe(patch, out),
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod app;
 pub mod check;
+mod files;
 pub mod list;
 mod live;
 pub mod play;
@@ -12,7 +13,7 @@ mod wav;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-pub use sound::{PatchArgs, SoundArgs};
+pub use sound::{PatchArgs, ReadingArgs, SoundArgs};
 
 /// A mistake on the command line, as opposed to a failure of what it asked for.
 #[derive(Debug, thiserror::Error)]

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use consort::{app, check, list, play, render};
+use consort::{ReadingArgs, app, check, list, play, render};
 
 /// An instrument host. With no command, it opens its window.
 #[derive(Parser)]
@@ -33,8 +33,10 @@ enum Command {
     Devices,
     /// Says what a file holds, and what in it can't be played.
     Check {
-        /// A MIDI file, a preset, a wavetable or a Scala file.
+        /// A MIDI file, a preset, a Scala file, or what `--load` takes.
         file: std::path::PathBuf,
+        #[command(flatten)]
+        reading: ReadingArgs,
     },
 }
 
@@ -48,6 +50,6 @@ fn main() -> ExitCode {
         Some(Command::Params { markdown: false }) => list::params(),
         Some(Command::Params { markdown: true }) => list::reference_page(),
         Some(Command::Devices) => list::devices(),
-        Some(Command::Check { file }) => check::run(&file),
+        Some(Command::Check { file, reading }) => check::run(&file, &reading),
     })
 }

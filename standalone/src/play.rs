@@ -101,6 +101,7 @@ pub fn run(args: &Args) -> Result<()> {
     if dropouts > 0 {
         log::warn!("dropouts: {dropouts}; a larger buffer helps");
     }
+    crate::files::warn_of_starved_voices(&patch);
     match remote.layers().first_failure() {
         Some((name, failure)) => bail!("{name} failed: {failure}"),
         None => Ok(()),

@@ -9,7 +9,7 @@ use consort_rack::core::{Inline, Pace};
 use consort_rack::{Bounce, Options, Patch, Performer, Rack, Score};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::{SoundArgs, Usage, wav};
+use crate::{SoundArgs, Usage, files, wav};
 
 /// A render that is over sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -46,7 +46,7 @@ pub fn through_the_rack(patch: &Patch, args: &Args) -> Result<Box<dyn Performer>
 /// Runs the command.
 pub fn run(args: &Args, stage: Stage) -> Result<()> {
     let (patch, song) = (args.sound.patch()?, args.sound.song()?);
-    check_output(args)?;
+    check_output(args, &patch)?;
     let bounce = Bounce {
         score: Score::new(&song, args.rate),
         sample_rate: args.rate,
@@ -75,12 +75,14 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
     .with_context(|| format!("can't write {}", args.output.display()))
 }
 
-fn check_output(args: &Args) -> Result<(), Usage> {
+fn check_output(args: &Args, patch: &Patch) -> Result<(), Usage> {
     const NOT_WAV: [&str; 10] =
         ["flac", "mp3", "ogg", "opus", "m4a", "aac", "aif", "aiff", "mid", "toml"];
     let (output, name) = (args.output.canonicalize().ok(), args.output.display());
     let extension = args.output.extension().unwrap_or_default();
-    if output.is_some() && args.sound.inputs().any(|input| input.canonicalize().ok() == output) {
+    let samples = files::paths(patch);
+    let mut inputs = args.sound.inputs().chain(samples.iter().map(PathBuf::as_path));
+    if output.is_some() && inputs.any(|input| input.canonicalize().ok() == output) {
         Err(Usage(format!("{name} is an input of this render; choose another output")))
     } else if args.output.as_os_str() == "-"
         || NOT_WAV.iter().any(|other| extension.eq_ignore_ascii_case(other))

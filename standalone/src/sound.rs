@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
+use consort_rack::core::Link;
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::core::params::Unit;
+use consort_rack::formats::audio::Raw;
 use consort_rack::formats::midi::Song;
-use consort_rack::formats::read_file;
+use consort_rack::formats::{find, read_file};
 use consort_rack::{Catalog, DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, demo_song};
 
-use crate::Usage;
+use crate::{Usage, files};
 
 /// What is played, and with which sound.
 #[derive(clap::Args, Clone, Debug)]
@@ -37,9 +39,16 @@ pub struct PatchArgs {
     /// A preset's name, as `consort presets` lists it, or a preset file.
     #[arg(long, value_name = "NAME|FILE")]
     preset: Option<PathBuf>,
-    /// An instrument file or script for layer A. No built-in processor takes one.
+    /// A SoundFont, an SFZ or audio file, or a folder of audio files, for the sampler in layer A of the
+    /// preset or of an empty patch.
     #[arg(long, value_name = "FILE")]
     load: Option<PathBuf>,
+    /// How that is read.
+    #[command(flatten)]
+    reading: ReadingArgs,
+    /// Goes on although some of an instrument's samples are missing.
+    #[arg(long)]
+    allow_missing: bool,
     /// Sets a parameter, in real units: a.level=-6, a.synth.cutoff=800. Wavetables and tunings take a
     /// file: master.scale=just.scl. Repeatable.
     #[arg(long, value_name = "KEY=VALUE")]
@@ -52,6 +61,36 @@ pub struct PatchArgs {
     seed: Option<u32>,
 }
 
+/// How an instrument's file is read.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct ReadingArgs {
+    /// The type of a file of headerless PCM, such as s16le,44100,2 or f32be,48000,1 or u8,8000,1.
+    #[arg(long, value_name = "TYPE,RATE,CHANNELS", value_parser = |text: &str| text.parse::<Raw>().map(|_| text.to_owned()))]
+    raw: Option<String>,
+    /// How much memory its samples may take before they stream from disk. The default is 512.
+    #[arg(long, value_name = "MIB")]
+    memory: Option<u32>,
+}
+
+impl ReadingArgs {
+    /// Whether the file is headerless.
+    pub fn is_raw(&self) -> bool {
+        self.raw.is_some()
+    }
+
+    /// Has the sampler in layer A play a file.
+    pub fn load(&self, patch: &mut Patch, path: &Path) -> Result<()> {
+        let index =
+            patch.catalog().attachment_index("a.sampler.file").context("there is no sampler")?;
+        let link = Link::to(path).map_err(|why| anyhow!("can't load {}: {why}", path.display()))?;
+        find::trust(&link.path);
+        Ok(patch.choose(
+            index,
+            &Link { raw: self.raw.clone(), memory_mib: self.memory, ..link }.to_string(),
+        )?)
+    }
+}
+
 fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = Unit::Seconds.parse(text).filter(|seconds| (0.0..1e9).contains(seconds));
     seconds.ok_or("expected a time such as 5s, 250ms or 2min")
@@ -61,12 +100,24 @@ impl PatchArgs {
     /// The preset, with the other flags applied.
     pub fn patch(&self) -> Result<Patch> {
         let chosen = self.preset.as_deref().unwrap_or(Path::new(DEFAULT_PRESET));
-        let Loaded { mut patch, remarks } = load_preset(chosen)?;
+        let Loaded { mut patch, remarks } = match (&self.preset, &self.load) {
+            (None, Some(_)) => {
+                Loaded { patch: Patch::new(Catalog::built_in()), remarks: Vec::new() }
+            }
+            _ => load_preset(chosen)?,
+        };
         for remark in remarks {
             if remark.changes_the_sound() {
                 bail!("{}: {remark}", chosen.display());
             }
             log::warn!("{}: {remark}", chosen.display());
+        }
+        match &self.load {
+            Some(path) => self.reading.load(&mut patch, path)?,
+            None if self.reading.is_raw() || self.reading.memory.is_some() => {
+                bail!(Usage("`--raw` and `--memory` need `--load`".into()))
+            }
+            None => {}
         }
         for setting in &self.set {
             let wrong = || Usage(format!("`--set {setting}` needs a key, `=` and a value"));
@@ -85,23 +136,19 @@ impl PatchArgs {
         if let Some(seed) = self.seed {
             patch.set_seed(seed);
         }
-        if let Some(file) = &self.load {
-            bail!(
-                "can't load {}: no processor here plays instrument files or scripts",
-                file.display()
-            );
-        }
         Ok(patch)
     }
 }
 
 impl SoundArgs {
-    /// The patch to play.
+    /// The patch to play, with its files loaded.
     pub fn patch(&self) -> Result<Patch> {
         if let Some(file) = &self.input {
             bail!("can't use {}: no processor here takes an audio input", file.display());
         }
-        self.patch.patch()
+        let patch = self.patch.patch()?;
+        files::load(&patch, self.patch.allow_missing)?;
+        Ok(patch)
     }
 
     /// The song that was named, or the demo phrase if nothing says how long to play.
@@ -119,7 +166,10 @@ impl SoundArgs {
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         let embedded =
             self.patch.set.iter().filter_map(|setting| Some(Path::new(setting.split_once('=')?.1)));
-        [&self.song, &self.patch.preset].into_iter().filter_map(Option::as_deref).chain(embedded)
+        [&self.song, &self.patch.preset, &self.patch.load]
+            .into_iter()
+            .filter_map(Option::as_deref)
+            .chain(embedded)
     }
 
     /// The duration in frames.
@@ -128,11 +178,11 @@ impl SoundArgs {
     }
 }
 
-/// `value` names a file to embed, or else is the attachment's own text, such as a table's name.
+/// `value` names a file to embed or link, or else is the attachment's own text, such as a table's name.
 fn attach(patch: &mut Patch, index: usize, value: &str) -> Result<()> {
     let path = Path::new(value);
-    if path.extension().is_some() || path.is_file() {
-        patch.embed(index, &read(path)?).with_context(|| format!("can't load {value}"))
+    if path.extension().is_some() || path.exists() {
+        patch.choose_file(index, path).with_context(|| format!("can't load {value}"))
     } else {
         Ok(patch.choose(index, value).map_err(|why| Usage(why.to_string()))?)
     }

@@ -12,7 +12,9 @@ use clack_extensions::params::{ParamInfoBuffer, PluginParams};
 use clack_extensions::render::{PluginRender, RenderMode};
 use clack_extensions::state::PluginState;
 use clack_extensions::tail::{PluginTail, TailLength};
-use clack_host::events::event_types::{MidiEvent, ParamValueEvent, TransportEvent, TransportFlags};
+use clack_host::events::event_types::{
+    MidiEvent, MidiSysExEvent, ParamValueEvent, TransportEvent, TransportFlags,
+};
 use clack_host::events::{EventFlags, EventHeader};
 use clack_host::extensions::{Extension, PluginExtensionSide};
 use clack_host::prelude::*;
@@ -40,6 +42,8 @@ pub struct ClapHost {
     /// What the plugin has sent: gestures and values from its editor.
     pub heard: EventBuffer,
     automation: VecDeque<(u64, ClapId, f64)>,
+    /// The bytes that the next block's events point to.
+    system_exclusive: Vec<Vec<u8>>,
     frame: u64,
     /// The song, and how it stood when this block began.
     transport: [Transport; 2],
@@ -72,6 +76,7 @@ impl ClapHost {
             events: EventBuffer::with_capacity(4096),
             heard: EventBuffer::new(),
             automation: VecDeque::new(),
+            system_exclusive: Vec::new(),
             frame: 0,
             transport: [Transport::new(1.0); 2],
             latency: 0,
@@ -261,6 +266,7 @@ impl ClapHost {
             Some(&transport),
         )?;
         self.events.clear();
+        self.system_exclusive.clear();
         Ok(())
     }
 
@@ -288,6 +294,12 @@ impl Performer for ClapHost {
             self.queue_automation_before(self.frame + offset as u64 + 1);
             match cue {
                 Cue::Midi(bytes) => self.events.push(&MidiEvent::new(offset as u32, 0, bytes)),
+                Cue::SystemExclusive(bytes) => {
+                    let bytes = bytes.to_vec();
+                    // SAFETY: the bytes are kept until the block's events are cleared.
+                    self.events.push(&unsafe { MidiSysExEvent::new(offset as u32, 0, &bytes) });
+                    self.system_exclusive.push(bytes);
+                }
                 Cue::Tempo(bpm) => {
                     self.transport[0].apply(&Event {
                         frame: self.frame + offset as u64,

@@ -9,9 +9,8 @@ mod recorder;
 
 use anyhow::{Result, anyhow};
 use consort_editor::widgets::{Button, Text};
-use consort_editor::{
-    Divide, Editor, Folders, Host, MIN_SIZE, OwnRack, Severity, has_extension, theme,
-};
+use consort_editor::{Divide, Editor, Folders, Host, MIN_SIZE, OwnRack, Severity, theme};
+use consort_rack::formats::has_extension;
 use eframe::egui::{self, Align, Rect, Ui, UiBuilder, ViewportBuilder, ViewportCommand, vec2};
 
 use self::audio::{Audio, Choice, Status};

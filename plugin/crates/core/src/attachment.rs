@@ -1,10 +1,10 @@
-//! The parts of a patch that are no numbers: wavetables, tunings and the like.
+//! The parts of a patch that are no numbers: wavetables, tunings, sample files and the like.
 
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-/// Declares a key of a patch whose value is text: a name, or a small file that is embedded.
+/// Declares a key of a patch whose value is text: a name, a small file, or the way to a large one.
 #[derive(Clone, Copy)]
 pub struct Attachment {
     /// Its key within its instrument.
@@ -23,10 +23,41 @@ pub struct Attachment {
     pub names: fn() -> Vec<&'static str>,
     /// Settings within its instrument that make it heard, for when a user chooses one.
     pub implies: &'static [(&'static str, &'static str)],
-    /// Turns a file into the text that a patch holds.
-    pub import: fn(&[u8]) -> Result<String, String>,
+    /// How a file becomes the text that a patch holds.
+    pub storage: Storage,
     /// Reads that text. Slow work is left to [`Resource::prepare`].
     pub open: fn(&str) -> Result<Attached, String>,
+}
+
+/// How a patch holds a file.
+#[derive(Clone, Copy)]
+pub enum Storage {
+    /// As the text that this makes of its bytes.
+    Embedded(fn(&[u8]) -> Result<String, String>),
+    /// As a [`Link`](crate::Link) to it.
+    Linked,
+}
+
+/// How far a [`Resource`] has come.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Readiness {
+    /// It isn't yet known whether its file can be used.
+    Opening,
+    /// This share of it has been read.
+    Loading(f32),
+    /// It can be played.
+    Ready,
+    /// It can be played, but so many of the files that it names are missing or can't be read.
+    Incomplete(usize),
+    /// It can't be used, for this reason.
+    Failed(String),
+}
+
+impl Readiness {
+    /// Whether it is still on its way.
+    pub fn is_loading(&self) -> bool {
+        matches!(self, Self::Opening | Self::Loading(_))
+    }
 }
 
 impl Attachment {
@@ -41,8 +72,21 @@ impl Attachment {
 
 /// What an [`Attachment`]'s text stands for.
 pub trait Resource: Any + Send + Sync {
-    /// Does what is slow, off the audio thread and before the first use. It may be called again.
+    /// Does what is slow, or sets it going, off the audio thread and before the first use. It may be
+    /// called again.
     fn prepare(&self) {}
+
+    /// How far that has come. Not for the audio thread.
+    fn readiness(&self) -> Readiness {
+        Readiness::Ready
+    }
+
+    /// A rack begins to use it.
+    fn hold(&self) {}
+
+    /// A rack has done with it. Once all have, it should free what `prepare` can bring back, since
+    /// old patches linger, as in an editor's undo steps.
+    fn release(&self) {}
 }
 
 /// A shared [`Resource`]. The rack keeps one alive until nothing else holds it, so the audio thread

@@ -5,21 +5,24 @@ use std::sync::atomic::AtomicBool;
 
 use crate::notes::EventRing;
 use crate::params::{Knobs, Param, Values};
-use crate::{Attached, Attachment, Processor, Setup, Slot, Snapshot};
+use crate::{Attached, Attachment, Patience, Processor, Setup, Slot, Snapshot};
 
 /// How many macros the rack has.
 pub const MACROS: usize = 8;
 /// How many numbers an instrument can report to its panel.
 pub const GAUGES: usize = 40;
 
-/// A [`Processor`] that a layer can run. It renders two channels.
+/// A [`Processor`] that a layer can run. It renders left and right, and then its [`SENDS`](Self::SENDS).
 pub trait Instrument: Processor<Arg = Ports> {
     /// Its name in a patch, as in `a.processor = "synth"` and `a.synth.cutoff`.
     const KEY: &'static str;
     /// Its name in a host.
     const NAME: &'static str;
 
-    /// Its keys whose values are names or embedded files.
+    /// Whether it renders two more channels, which go to the rack's reverb and chorus.
+    const SENDS: bool = false;
+
+    /// Its keys whose values are names or files.
     const ATTACHMENTS: &'static [Attachment] = &[];
 
     /// Its controls, declared with [`knobs!`](crate::knobs).
@@ -40,6 +43,8 @@ pub struct Ports {
     pub meters: Snapshot<Meters>,
     /// While this is false nobody reads the meters, and they needn't be gathered.
     pub watched: Arc<AtomicBool>,
+    /// Whether it may wait for data that is on its way.
+    pub patience: Patience,
 }
 
 /// What a patch says about one instrument.
@@ -94,6 +99,8 @@ pub struct Kind {
     pub key: &'static str,
     /// See [`Instrument::NAME`].
     pub name: &'static str,
+    /// See [`Instrument::SENDS`].
+    pub sends: bool,
     /// See [`Instrument::ATTACHMENTS`].
     pub attachments: &'static [Attachment],
     /// Lists its parameters.
@@ -110,6 +117,7 @@ impl Kind {
         Self {
             key: I::KEY,
             name: I::NAME,
+            sends: I::SENDS,
             attachments: I::ATTACHMENTS,
             params: I::Knobs::params,
             tail_s: |values| I::tail_s(&I::Knobs::read(&mut Values::new(values))),

@@ -1,10 +1,10 @@
 //! Consort's processor model: render sound on the audio thread without ever making it wait.
 //!
 //! A [`Processor`] allocates what it needs in `init` and fills blocks in `process`. It hears from
-//! other threads through a [`Snapshot`] (the latest value), a [`Ring`] (records in order) or a
-//! [`Blob`] (large read-only data). An [`Engine`] starts any number of them, each with a
-//! [`Handle`], and its [`Output`] mixes them. One that panics, emits garbage or overruns fails
-//! alone.
+//! other threads through a [`Snapshot`] (the latest value), a [`Ring`] (records in order), a
+//! [`Blob`] (large read-only data) or a [`Stream`] (data read ahead). An [`Engine`] starts any number
+//! of them, each with a [`Handle`], and its [`Output`] mixes them. One that panics, emits garbage or
+//! overruns fails alone.
 //!
 //! ```
 //! use consort_core::dsp::{Quantum, math};
@@ -45,6 +45,7 @@
 mod attachment;
 mod engine;
 pub mod instrument;
+mod link;
 pub mod notes;
 pub mod params;
 mod processor;
@@ -53,13 +54,17 @@ mod shared;
 mod supervision;
 mod transport;
 
-pub use attachment::{Attached, Attachment, Resource};
+pub use attachment::{Attached, Attachment, Readiness, Resource, Storage};
 pub use consort_dsp as dsp;
 pub use engine::{Engine, Output};
+pub use link::Link;
 pub use processor::{Activity, Failure, Processor, Setup};
 pub use quanta::Quanta;
-pub use shared::{Blob, EndTaken, Reader, Receiver, Ring, Sender, Snapshot, Writer};
+pub use shared::{
+    Blob, CURSOR_PAGES, EndTaken, Paged, Reader, Receiver, Ring, Sender, Snapshot, Stream, Writer,
+};
 pub use supervision::{
-    Background, Chores, Handle, Inline, Pace, Runner, Slot, Status, WorkerThread, lock,
+    Background, Chores, Handle, Inline, Pace, Patience, Runner, Slot, Status, WorkerThread,
+    contain, lock,
 };
 pub use transport::{NOTE_LENGTHS, Transport};

@@ -18,6 +18,14 @@ pub fn taps<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
     [early.0, early.1, late.0, late.1]
 }
 
+/// From the same rows to the sum of each frame's four.
+#[inline(always)]
+pub fn row_sums<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> f32x8<S> {
+    let (ac, bd) = (zip_halves(a, c), zip_halves(b, d));
+    let (even, odd) = zip_halves(ac.0 + ac.1, bd.0 + bd.1);
+    even + odd
+}
+
 /// Interleaves within each half. The compiler sees that the moves across halves cancel.
 #[inline(always)]
 fn zip_halves<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> (f32x8<S>, f32x8<S>) {

@@ -3,9 +3,9 @@
 
 use std::ops::{Index, IndexMut};
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x4, f32x8, prelude::*};
 
-use crate::{QUANTUM, Quantum};
+use crate::{QUANTUM, Quantum, gather};
 
 /// How many voices run side by side.
 pub const LANES: usize = 8;
@@ -107,15 +107,38 @@ pub type LaneQuantum = [Lanes; QUANTUM];
 /// Puts each voice's quantum in its lane.
 #[inline(always)]
 pub fn interleave<S: Simd>(simd: S, voices: &[Quantum; LANES], out: &mut LaneQuantum) {
-    for (tile, frames) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-        let mut rows = [f32x8::splat(simd, 0.0); LANES];
-        for (row, voice) in rows.iter_mut().zip(voices) {
-            *row = f32x8::from_slice(simd, &voice[tile * LANES..][..LANES]);
+    for (tile, frames) in out.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        let mut rows = [f32x8::splat(simd, 0.0); 4];
+        for (voice, row) in rows.iter_mut().enumerate() {
+            *row = four(simd, &voices[voice][4 * tile..])
+                .combine(four(simd, &voices[voice + 4][4 * tile..]));
         }
-        for (frame, column) in frames.iter_mut().zip(transpose(rows)) {
+        for (frame, column) in frames.iter_mut().zip(gather::taps(rows)) {
             frame.store(column);
         }
     }
+}
+
+/// Undoes [`interleave`].
+#[inline(always)]
+pub fn deinterleave<S: Simd>(simd: S, frames: &LaneQuantum, voices: &mut [Quantum; LANES]) {
+    for (tile, frames) in frames.as_chunks::<LANES>().0.iter().enumerate() {
+        for (half, voices) in voices.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            let mut rows = [f32x8::splat(simd, 0.0); 4];
+            for (frame, row) in rows.iter_mut().enumerate() {
+                *row = four(simd, &frames[frame].0[4 * half..])
+                    .combine(four(simd, &frames[frame + 4].0[4 * half..]));
+            }
+            for (voice, column) in voices.iter_mut().zip(gather::taps(rows)) {
+                column.store_slice(&mut voice[tile * LANES..][..LANES]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn four<S: Simd>(simd: S, values: &[f32]) -> f32x4<S> {
+    f32x4::from_slice(simd, &values[..4])
 }
 
 /// Sums the voices of each frame.
@@ -134,7 +157,7 @@ pub fn sum<S: Simd>(simd: S, voices: &LaneQuantum, out: &mut Quantum) {
 
 /// Three perfect shuffles transpose an 8 × 8 tile.
 #[inline(always)]
-fn transpose<S: Simd>(rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
+pub(crate) fn transpose<S: Simd>(rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
     shuffle(shuffle(shuffle(rows)))
 }
 

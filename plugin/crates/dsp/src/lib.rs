@@ -21,6 +21,7 @@ mod oversample;
 mod quantum;
 mod random;
 mod real;
+pub mod resample;
 mod smoother;
 
 pub use delay_line::DelayLine;

@@ -2,20 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use consort_rack::core::Attachment;
+use consort_instruments::sampler::RAW_EXTENSIONS;
 use consort_rack::core::notes::{Event, Message};
-use consort_rack::{LAYER_KEYS, Loaded, Patch, PresetSource};
+use consort_rack::core::{Attachment, Storage};
+use consort_rack::formats::has_extension;
+use consort_rack::{LAYER_KEYS, LAYERS, Loaded, Patch, PresetSource};
 use egui::Color32;
 
-use crate::library::{Done, Library, has_extension};
+use crate::library::{Done, Library};
 use crate::monitor::Monitor;
 use crate::origin::Origin;
 use crate::preferences::Remembered;
 use crate::routing::Routing;
 use crate::sound::Sound;
-use crate::views::{FileChooser, Notice, SaveForm, Severity};
+use crate::views::{FileChooser, Notice, RawForm, SaveForm, Severity};
 use crate::widgets::entry::Entry;
-use crate::{Change, Folders, Host, theme};
+use crate::{Change, Folders, Host, relink, theme};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Page {
@@ -31,6 +33,8 @@ pub enum Page {
 pub enum Purpose {
     Preset,
     Attachment(usize),
+    /// To show where the missing files of a linked attachment have gone.
+    Relink(usize),
 }
 
 pub struct Desk {
@@ -50,7 +54,11 @@ pub struct Desk {
     pub entry: Option<Entry>,
     pub notice: Option<Notice>,
     pub save_form: Option<SaveForm>,
+    pub raw_form: Option<RawForm>,
     pub chooser: FileChooser,
+    /// Whether a view has asked, in this frame, for a picture that is still being made.
+    pub awaits_a_picture: bool,
+    settings_folder: PathBuf,
 }
 
 impl Desk {
@@ -70,6 +78,9 @@ impl Desk {
             entry: None,
             notice: None,
             save_form: None,
+            raw_form: None,
+            awaits_a_picture: false,
+            settings_folder: folders.settings.clone(),
             chooser: FileChooser::default(),
             sound,
         }
@@ -77,6 +88,7 @@ impl Desk {
 
     /// Takes in all that has happened since the last frame.
     pub fn catch_up(&mut self) {
+        self.awaits_a_picture = false;
         // Undo, too, can bring back another sound.
         if self.sound.refresh() || !self.origin.is_of(self.sound.patch()) {
             (self.origin, self.library.cursor) = (Origin::unknown(self.sound.patch()), None);
@@ -111,7 +123,10 @@ impl Desk {
             }
             Done::Attached(index, other) => {
                 let mut outcome = Ok(());
-                self.sound.edit(|patch| outcome = patch.adopt(index, &other));
+                self.sound.edit(|patch| {
+                    outcome = patch.adopt(index, &other);
+                    forget_the_last_file(patch, index);
+                });
                 self.notice =
                     outcome.err().map(|why| Notice::new(Severity::Error, why.to_string()));
             }
@@ -148,6 +163,8 @@ impl Desk {
             || self.library.listing.is_busy()
             || self.preferences.errands.is_busy()
             || self.chooser.is_busy()
+            || self.awaits_a_picture
+            || (0..LAYERS).any(|layer| self.sound.patch().readiness(layer).is_loading())
     }
 
     pub fn tell(&mut self, severity: Severity, text: String) {
@@ -177,13 +194,26 @@ impl Desk {
     pub fn choose_file(&mut self, purpose: Purpose) {
         let catalog = self.sound.catalog();
         match purpose {
-            Purpose::Preset => {
-                self.chooser.open(purpose, "a preset", &["toml"], self.library.folder.clone())
-            }
-            Purpose::Attachment(index) => {
-                let Attachment { file, extensions, .. } = catalog.attachments()[index].declared;
+            Purpose::Preset => self.chooser.open(
+                purpose,
+                "Open a preset".into(),
+                (&["toml"], false),
+                self.library.folder.clone(),
+            ),
+            Purpose::Attachment(index) | Purpose::Relink(index) => {
+                let Attachment { file, extensions, storage, .. } =
+                    catalog.attachments()[index].declared;
                 let folder = self.preferences.now.folder.as_deref().unwrap_or("~");
-                self.chooser.open(purpose, file, extensions, folder.into());
+                let title = match purpose {
+                    Purpose::Relink(_) => relink::title(self.sound.patch().attached(index)),
+                    _ => format!("Open {file}"),
+                };
+                self.chooser.open(
+                    purpose,
+                    title,
+                    (extensions, matches!(storage, Storage::Linked)),
+                    folder.into(),
+                );
             }
         }
     }
@@ -234,28 +264,61 @@ impl Desk {
     pub fn open_for(&mut self, purpose: Purpose, path: PathBuf) {
         match purpose {
             Purpose::Preset => self.library.load(PresetSource::User(path)),
+            Purpose::Attachment(index) if has_extension(&path, &RAW_EXTENSIONS) => {
+                self.raw_form = Some(RawForm::new(index, path))
+            }
             Purpose::Attachment(index) => self.library.embed(index, path),
+            Purpose::Relink(index) => {
+                let (file, folder) =
+                    (self.sound.patch().attached(index).clone(), self.settings_folder.clone());
+                self.preferences.errands.run(move || relink::mend(&file, &path, &folder));
+            }
         }
     }
 
-    /// Opens a file as a preset, or as the first thing in the chosen layer or the master that takes it.
+    /// Opens a file as a preset, or else gives it to what takes it in the chosen layer or the master.
+    /// Failing that, the layer changes to an instrument that does.
     pub fn open(&mut self, path: &Path) {
         let (catalog, layer) = (self.sound.catalog(), LAYER_KEYS[self.layer]);
         let instrument = self.sound.kind(self.layer).map(|kind| format!("{layer}.{}.", kind.key));
-        let taker = catalog.attachments().iter().position(|attachment| {
-            let mut owners = instrument.as_deref().into_iter().chain(["master."]);
-            owners.any(|owner| attachment.key.starts_with(owner))
-                && has_extension(path, attachment.declared.extensions)
-        });
+        let taker = |owner: &str, must_link: bool| {
+            catalog.attachments().iter().position(|attachment| {
+                let is_linked = matches!(attachment.declared.storage, Storage::Linked);
+                let fits = has_extension(path, attachment.declared.extensions)
+                    || (is_linked && path.is_dir());
+                attachment.key.starts_with(owner) && fits && (is_linked || !must_link)
+            })
+        };
+        let present = instrument
+            .as_deref()
+            .into_iter()
+            .chain(["master."])
+            .find_map(|owner| taker(owner, false));
         let preset = has_extension(path, &["toml"]).then_some(Purpose::Preset);
-        match preset.or(taker.map(Purpose::Attachment)) {
+        match preset
+            .or(present.or_else(|| taker(&format!("{layer}."), true)).map(Purpose::Attachment))
+        {
             Some(purpose) => self.open_for(purpose, path.to_owned()),
             None => {
-                let (path, layer) = (path.display(), layer.to_uppercase());
-                let why =
-                    format!("it is no preset or tuning, and layer {layer} takes no such file");
-                self.tell(Severity::Error, format!("Can't load {path}: {why}"));
+                let why = "it is no preset, tuning, instrument or audio file";
+                self.tell(Severity::Error, format!("Can't load {}: {why}", path.display()));
             }
+        }
+    }
+}
+
+/// Returns the controls that only make sense for one linked file to their defaults.
+fn forget_the_last_file(patch: &mut Patch, index: usize) {
+    const KEYS: [&str; 6] = ["bank", "program", "root", "start", "loop", "knob"];
+    let catalog = patch.catalog().clone();
+    let Some(prefix) = catalog.attachments()[index].key.strip_suffix("file") else { return };
+    for (index, param) in catalog.params().iter().enumerate() {
+        if param
+            .key
+            .strip_prefix(prefix)
+            .is_some_and(|key| KEYS.iter().any(|own| key.starts_with(own)))
+        {
+            patch.set_value(index, param.default.into());
         }
     }
 }

@@ -14,6 +14,7 @@ mod monitor;
 mod origin;
 mod panels;
 mod preferences;
+mod relink;
 mod routing;
 mod sound;
 pub mod store;
@@ -32,7 +33,7 @@ use crate::desk::Desk;
 pub use crate::errands::Errands;
 pub use crate::host::{Change, Host, OwnRack};
 pub use crate::layout::Divide;
-pub use crate::library::has_extension;
+
 pub use crate::preferences::{MIN_SIZE, Preferences};
 pub use crate::store::Folders;
 pub use crate::views::Severity;
@@ -104,7 +105,7 @@ impl Editor {
         desk.learn(None);
         desk.library.errands.forget();
         desk.chooser.close();
-        (desk.entry, desk.save_form, desk.monitor) = Default::default();
+        (desk.entry, desk.save_form, desk.raw_form, desk.monitor) = Default::default();
         desk.sound.remote(|remote| remote.set_watching(false));
     }
 

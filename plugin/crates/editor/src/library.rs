@@ -1,16 +1,19 @@
 //! The presets as the browser lists them, and the reading and writing of files for the patch.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use consort_rack::formats::read_file;
+use consort_rack::core::Readiness;
 use consort_rack::{Catalog, Loaded, Patch, PresetSource, Presets};
 
 use crate::{Errands, store};
 
 /// With the extension, this fits every file system even where each letter takes four bytes.
 pub const MAX_NAME_CHARS: usize = 60;
+/// For this long, the last sound plays on while a file loads.
+const LOADING_PATIENCE: Duration = Duration::from_millis(500);
 pub const NO_CATEGORY: &str = "Other";
 
 #[derive(Clone)]
@@ -173,7 +176,7 @@ impl Library {
 
     pub fn embed(&mut self, index: usize, path: PathBuf) {
         let name = path.display().to_string();
-        self.attach(index, name, move |patch| Ok(patch.embed(index, &read_file(&path)?)?));
+        self.attach(index, name, move |patch| Ok(patch.choose_file(index, &path)?));
     }
 
     fn attach(
@@ -185,8 +188,14 @@ impl Library {
         let mut patch = Patch::new(Arc::clone(&self.catalog));
         self.errands.run(move || match choose(&mut patch) {
             Ok(()) => {
-                patch.prepare();
-                Done::Attached(index, patch)
+                // A large file goes on loading once it is known to be an instrument.
+                while !patch.load_files(LOADING_PATIENCE)
+                    && patch.attached(index).0.readiness() == Readiness::Opening
+                {}
+                match patch.attached(index).0.readiness() {
+                    Readiness::Failed(why) => Done::Failed(why.replacen("can't", "Can't", 1)),
+                    _ => Done::Attached(index, patch),
+                }
             }
             Err(why) => Done::Failed(format!("Can't load {name}: {why}")),
         });
@@ -207,7 +216,7 @@ impl Library {
                 Some(path) => path.clone(),
                 None => folder.join(format!("{}.toml", patch.name)),
             };
-            match store::write_text(&path, &patch.to_string()) {
+            match store::write_text(&path, &patch.text_for(&folder)) {
                 Ok(()) => Done::Saved(path, patch),
                 Err(why) => Done::Failed(why),
             }
@@ -217,12 +226,6 @@ impl Library {
 
 fn same_name(one: &str, other: &str) -> bool {
     one.to_lowercase() == other.to_lowercase()
-}
-
-/// Whether a file has one of these extensions, in any letter case.
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    let own = path.extension().unwrap_or_default();
-    extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))
 }
 
 /// A preset's name is its file's, and that must do on every system that it may be taken to.

@@ -30,6 +30,8 @@ pub struct Sound {
     /// The parameters that the user has hold of, each with its value before that.
     held: Vec<(usize, f32)>,
     nudged_at_s: Option<f64>,
+    /// Parameters that may be at `auto`, each with the value that this stands for at present.
+    stand_ins: Vec<(usize, f32)>,
     undo_steps: VecDeque<Step>,
     redo_steps: Vec<Step>,
 }
@@ -41,6 +43,7 @@ impl Sound {
             host,
             held: Vec::new(),
             nudged_at_s: None,
+            stand_ins: Vec::new(),
             undo_steps: VecDeque::new(),
             redo_steps: Vec::new(),
         }
@@ -50,6 +53,7 @@ impl Sound {
     pub fn refresh(&mut self) -> bool {
         let has_restored = self.host.has_restored();
         self.patch = self.host.patch();
+        self.stand_ins.clear();
         if has_restored {
             (self.undo_steps, self.redo_steps) = Default::default();
         }
@@ -78,9 +82,21 @@ impl Sound {
         self.value(self.index(prefix, key))
     }
 
+    /// For this frame, has a parameter that is at `auto` look like this value, and set out from there.
+    pub fn stand_in(&mut self, index: usize, value: f32) {
+        self.stand_ins.push((index, value));
+    }
+
+    /// A parameter's value as its control shows it.
+    pub fn shown(&self, index: usize) -> f32 {
+        let stand_in =
+            self.stand_ins.iter().find(|stand_in| stand_in.0 == index && self.value(index) < 0.0);
+        stand_in.map_or(self.value(index), |stand_in| stand_in.1)
+    }
+
     /// Where a parameter stands along its knob's travel.
     pub fn position(&self, index: usize) -> f32 {
-        self.patch.catalog().params()[index].position(self.value(index))
+        self.patch.catalog().params()[index].position(self.shown(index))
     }
 
     /// A struct of controls, as the code that renders it reads it. `first` is its first's index.

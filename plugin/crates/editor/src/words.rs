@@ -1,6 +1,6 @@
 //! Values as the editor shows them, which is shorter than a host's text, and as users type them.
 
-use consort_rack::core::params::{Param, Range, Unit};
+use consort_rack::core::params::{AUTO, Param, Range, Unit};
 
 const NOTE_NAMES: [&str; 12] = ["C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"];
 
@@ -40,6 +40,7 @@ pub fn value(param: &Param, value: f32) -> String {
     match (&param.range, param.unit) {
         (Range::Choice(names), _) => choice(names[value as usize]),
         (Range::Switch, _) => (if is_least { "Off" } else { "On" }).to_owned(),
+        (Range::Whole(AUTO, _), _) if is_least => "Auto".to_owned(),
         (_, Unit::None) if is_least && param.key.ends_with(".channel") => "All".to_owned(),
         (_, Unit::Db) if is_least && param.key.ends_with(".level") => "−inf dB".to_owned(),
         (_, Unit::Db) => format!("{} dB", number((10.0 * value).round() / 10.0)),

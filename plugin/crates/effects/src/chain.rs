@@ -35,8 +35,8 @@ impl Bus {
     }
 }
 
-/// What the layers send to the delay, and to the reverb.
-pub type Sends = [Bus; 2];
+/// What the layers send to the delay, to the reverb and to the chorus.
+pub type Sends = [Bus; 3];
 
 /// One effect's entry in [`EFFECTS`].
 pub struct Entry {
@@ -59,15 +59,20 @@ const fn entry<E: Effect>(key: &'static str, name: &'static str, send: Option<us
 pub const EFFECTS: [Entry; 6] = [
     entry::<Drive>("drive", "Drive", None),
     entry::<Eq>("eq", "EQ", None),
-    entry::<Chorus>("chorus", "Chorus", None),
+    entry::<Chorus<false>>("chorus", "Chorus", None),
     entry::<Delay>("delay", "Delay", Some(0)),
     entry::<Reverb>("reverb", "Reverb", Some(1)),
     entry::<Compressor>("compressor", "Compressor", None),
 ];
 
+/// The place of the chorus among the [`EFFECTS`].
+const CHORUS: usize = 2;
+
 /// All the effects. Each sleeps while it has nothing to do.
 pub struct Chain {
     units: [Box<dyn AnyUnit>; EFFECTS.len()],
+    /// A twin of the chorus, for the voices that send to one.
+    sent_chorus: Box<dyn AnyUnit>,
     simd: SimdLevel,
     /// Whether the last quantum left sound on the mix. If not, every effect is asleep.
     awake: bool,
@@ -78,6 +83,7 @@ impl Chain {
     pub fn new(sample_rate: f32, simd: SimdLevel) -> Self {
         Self {
             units: EFFECTS.each_ref().map(|entry| (entry.new)(sample_rate, simd)),
+            sent_chorus: Unit::<Chorus<true>>::boxed(sample_rate, simd),
             simd,
             awake: false,
         }
@@ -85,12 +91,17 @@ impl Chain {
 
     /// Takes the values of all the effects' parameters, in order.
     pub fn configure(&mut self, mut values: &[f32]) {
-        self.units.iter_mut().for_each(|unit| unit.configure(&mut values));
+        for (index, unit) in self.units.iter_mut().enumerate() {
+            if index == CHORUS {
+                self.sent_chorus.configure(&mut { values });
+            }
+            unit.configure(&mut values);
+        }
     }
 
     /// Ends all tails, and gives failed effects another chance.
     pub fn clear(&mut self) {
-        self.units.iter_mut().for_each(|unit| unit.clear());
+        self.units.iter_mut().chain([&mut self.sent_chorus]).for_each(|unit| unit.clear());
     }
 
     /// Treats the mix in place, and uses up the sends. Returns a bit for each of [`EFFECTS`] that
@@ -101,8 +112,11 @@ impl Chain {
             return 0;
         }
         let mut failed = 0;
-        for (index, (unit, entry)) in self.units.iter_mut().zip(&EFFECTS).enumerate() {
-            let Some(send) = entry.send.map(|send| &mut sends[send]) else {
+        let units = self.units.iter_mut().zip(&EFFECTS).map(|(unit, entry)| (unit, entry.send));
+        for (index, (unit, send)) in
+            [(CHORUS, (&mut self.sent_chorus, Some(2)))].into_iter().chain(units.enumerate())
+        {
+            let Some(send) = send.map(|send| &mut sends[send]) else {
                 failed |= u8::from(!unit.process(transport, mix)) << index;
                 continue;
             };

@@ -28,7 +28,8 @@ knobs! {
     }
 }
 
-pub struct Chorus {
+/// On a send it is always on, and gives the copies alone.
+pub struct Chorus<const IS_SENT_TO: bool> {
     sample_rate: f32,
     lines: [DelayLine; 2],
     phase_turns: f32,
@@ -36,7 +37,7 @@ pub struct Chorus {
     gains: [Last; 2],
 }
 
-impl Effect for Chorus {
+impl<const IS_SENT_TO: bool> Effect for Chorus<IS_SENT_TO> {
     type Knobs = ChorusKnobs;
 
     fn new(sample_rate: f32) -> Self {
@@ -56,7 +57,7 @@ impl Effect for Chorus {
     }
 
     fn is_on(knobs: &ChorusKnobs) -> bool {
-        knobs.on
+        knobs.on || IS_SENT_TO
     }
 
     fn tail_s(_: &ChorusKnobs, _: &Transport) -> f32 {
@@ -78,10 +79,11 @@ impl Effect for Chorus {
         let to = (delays_s * self.sample_rate).max((QUANTUM + 3) as f32).to_array();
         let from = self.delays.replace(to).unwrap_or(to);
 
+        let mix = if IS_SENT_TO { 1.0 } else { knobs.mix };
         // A quarter turn of sine and cosine keeps the power, and has no steep end as a root has.
-        let dry_gain = self.gains[0].ramp(simd, math::sin_turns(0.25 * (1.0 - knobs.mix)));
+        let dry_gain = self.gains[0].ramp(simd, math::sin_turns(0.25 * (1.0 - mix)));
         let wet_gain =
-            self.gains[1].ramp(simd, math::sin_turns(0.25 * knobs.mix) / (COPIES as f32).sqrt());
+            self.gains[1].ramp(simd, math::sin_turns(0.25 * mix) / (COPIES as f32).sqrt());
         for (side, (channel, line)) in block.iter_mut().zip(&mut self.lines).enumerate() {
             let (dry, mut wet) = (channel.load(simd), Frames::splat(simd, 0.0));
             for copy in 4 * side..4 * side + COPIES {

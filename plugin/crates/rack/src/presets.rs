@@ -127,7 +127,9 @@ impl Presets {
         if text.is_empty() {
             Err(PresetError::Empty { path: path.to_owned() })
         } else {
-            self.parse(path, &text)
+            let mut loaded = self.parse(path, &text)?;
+            loaded.patch.resolve_links(path.parent().unwrap_or(path));
+            Ok(loaded)
         }
     }
 

@@ -1,13 +1,15 @@
 //! A song on the frame clock.
 
 use consort_core::notes::{CHANNELS, Message, cc};
-use consort_formats::midi::{Song, TimedMessage, frame_at};
+use consort_formats::midi::{ShortSystemExclusive, Song, TimedMessage, frame_at};
 
 /// One thing that happens in a song.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cue {
     /// A channel message.
     Midi([u8; 3]),
+    /// A system-exclusive message.
+    SystemExclusive(ShortSystemExclusive),
     /// A new tempo, in quarter notes a minute.
     Tempo(f64),
 }
@@ -17,6 +19,7 @@ impl Cue {
     pub fn for_the_rack((offset, cue): (usize, Self)) -> Option<(usize, Message)> {
         match cue {
             Self::Midi(bytes) => Some((offset, Message::from_midi(&bytes)?)),
+            Self::SystemExclusive(bytes) => Some((offset, Message::from_midi(&bytes)?)),
             Self::Tempo(bpm) => Some((offset, Message::Tempo(bpm))),
         }
     }
@@ -46,7 +49,13 @@ impl Score {
             .tempos
             .iter()
             .map(|&(seconds, bpm)| (frame_at(seconds, sample_rate), Cue::Tempo(bpm)));
+        // On one frame, a reset comes before the settings that other tracks make.
+        let system = song
+            .short_system_exclusive
+            .iter()
+            .map(|&(seconds, bytes)| (frame_at(seconds, sample_rate), Cue::SystemExclusive(bytes)));
         let mut events: Vec<_> = tempos
+            .chain(system)
             .chain(all.map(|event| (event.frame(sample_rate), Cue::Midi(event.bytes))))
             .collect();
         events.sort_by_key(|(frame, _)| *frame);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use consort_core::{Attached, Attachment, Resource};
+use consort_core::{Attached, Attachment, Resource, Storage};
 use consort_formats::scala::{self, KeyMap, Scale};
 
 /// A Scala file is a few lines. The limit keeps a wrong file out of the patch.
@@ -43,7 +43,7 @@ pub const ATTACHMENTS: [Attachment; 2] = [
         extensions: &["scl"],
         names: Vec::new,
         implies: &[],
-        import,
+        storage: Storage::Embedded(import),
         open: |text| open(text, Scale::parse),
     },
     Attachment {
@@ -55,7 +55,7 @@ pub const ATTACHMENTS: [Attachment; 2] = [
         extensions: &["kbm"],
         names: Vec::new,
         implies: &[],
-        import,
+        storage: Storage::Embedded(import),
         open: |text| open(text, KeyMap::parse),
     },
 ];

@@ -60,6 +60,8 @@ pub struct Allocator {
     channels: Channels,
     held_keys: HeldKeys,
     polyphony: Polyphony,
+    /// Whether the pedals hold each stroke of a key, rather than only its last.
+    keeps_strokes: bool,
     changes: u64,
     /// The frame of the event in hand.
     frame: u64,
@@ -77,9 +79,45 @@ impl Allocator {
             channels: Channels::default(),
             held_keys: HeldKeys::default(),
             polyphony: Polyphony::Poly(voices / 2),
+            keeps_strokes: false,
             changes: 0,
             frame: 0,
         }
+    }
+
+    /// The same, but a key struck again leaves its earlier notes to the pedals. Recordings of one key
+    /// differ, and are meant to overlap.
+    pub fn keeping_strokes(self) -> Self {
+        Self { keeps_strokes: true, ..self }
+    }
+
+    /// Where the channels' controllers stand.
+    #[inline]
+    pub fn channels(&self) -> &Channels {
+        &self.channels
+    }
+
+    /// The keys that are physically down.
+    pub fn held_keys(&self) -> &HeldKeys {
+        &self.held_keys
+    }
+
+    /// The note that a voice plays or last played.
+    #[inline]
+    pub fn note(&self, voice: usize) -> &Note {
+        &self.voices[voice].note
+    }
+
+    /// Whether a voice's key is still down.
+    #[inline]
+    pub fn is_held(&self, voice: usize) -> bool {
+        self.voices[voice].life == Life::Held
+    }
+
+    /// Whether the sostenuto pedal holds a voice.
+    #[inline]
+    pub fn is_caught(&self, voice: usize) -> bool {
+        self.voices[voice].caught
     }
 
     /// Applies from the next note on.
@@ -138,9 +176,12 @@ impl Allocator {
                 self.channels.apply(message);
                 self.control(channel, number, was_down, command);
             }
-            Message::Bend { .. } | Message::Pressure { .. } => self.channels.apply(message),
+            Message::Bend { .. }
+            | Message::Pressure { .. }
+            | Message::Program { .. }
+            | Message::Drums { .. } => self.channels.apply(message),
             Message::Tempo(_) | Message::Locate(_) => {}
-            Message::ReleaseAll => {
+            Message::ReleaseAll | Message::SystemReset => {
                 self.channels.apply(message);
                 self.lift(Target::default(), command);
             }
@@ -206,9 +247,14 @@ impl Allocator {
             // The sostenuto pedal holds a key's damper, not one stroke of it.
             caught |= again && voice.caught;
             // Mono mode also lets go of a chord that is left from before it was chosen.
-            if lead.map_or(again, |lead| lead != index) {
+            if self.keeps_strokes && lead.is_none() {
+                self.voices[index].life = if again { Life::Pedalled } else { voice.life };
+            } else if lead.map_or(again, |lead| lead != index) {
                 self.tell(index, Life::Released, Command::Release, command);
             }
+        }
+        if self.keeps_strokes && overlaps {
+            self.damp(command);
         }
 
         let (index, how) = match lead {

@@ -14,7 +14,7 @@ pub(super) const MPE_ZONE: usize = 6;
 const CENTRE: u16 = 64 << 7;
 const REGISTERED_DEFAULTS: [u16; 6] = [2 << 7, CENTRE, CENTRE, 0, 0, 64];
 
-/// The controllers that [`Channel::replay`] restores. Each has its default beside it.
+/// The controllers that every instrument follows. Each has its default beside it.
 const HELD_CONTROLS: [(u8, u8); 7] = [
     (cc::TIMBRE, 0),
     (cc::MOD_WHEEL, 0),
@@ -34,6 +34,12 @@ pub struct Channel {
     pub(super) registered: [u16; REGISTERED_DEFAULTS.len()],
     pub(super) bend: i16,
     pub(super) pressure: u8,
+    /// A bit for each controller that has been set.
+    moved: u128,
+    /// The last program change, with the bank that had been chosen for it.
+    pub(super) program: Option<[u8; 2]>,
+    pub(super) drums: Option<bool>,
+    bend_range: f32,
     pitch_semitones: f32,
     gains: [f32; 2],
 }
@@ -46,19 +52,53 @@ impl Default for Channel {
         }
         controls[usize::from(cc::RPN_LOW)..=usize::from(cc::RPN_HIGH)].fill(NULL_RPN);
         let registered = REGISTERED_DEFAULTS;
-        Self { controls, registered, bend: 0, pressure: 0, pitch_semitones: 0.0, gains: [1.0; 2] }
+        Self {
+            controls,
+            registered,
+            bend: 0,
+            pressure: 0,
+            moved: 0,
+            program: None,
+            drums: None,
+            bend_range: 2.0,
+            pitch_semitones: 0.0,
+            gains: [1.0; 2],
+        }
     }
 }
 
 impl Channel {
-    /// Whether the controller with this number has an effect.
+    /// Whether the controller with this number has an effect on every instrument.
     pub fn heeds(number: u8) -> bool {
-        HELD_CONTROLS.iter().any(|(held, _)| *held == number)
-            || matches!(
-                number,
-                cc::DATA_ENTRY | cc::DATA_ENTRY_FINE | cc::DATA_INCREMENT..=cc::RPN_HIGH
-            )
-            || matches!(number, cc::ALL_SOUND_OFF | cc::RESET_CONTROLLERS | cc::ALL_NOTES_OFF..)
+        HELD_CONTROLS.iter().any(|(held, _)| *held == number) || Self::is_command(number)
+    }
+
+    /// Whether a controller does something once, rather than holding a value.
+    fn is_command(number: u8) -> bool {
+        matches!(number, cc::DATA_ENTRY | cc::DATA_ENTRY_FINE | cc::DATA_INCREMENT..=cc::RPN_HIGH | cc::ALL_SOUND_OFF..)
+    }
+
+    /// Where a controller stands until it is set, from 0 to 1.
+    pub fn resting(number: u16) -> f32 {
+        let held = HELD_CONTROLS.iter().find(|(held, _)| u16::from(*held) == number);
+        held.map_or(0.0, |(_, value)| f32::from(*value) / 127.0)
+    }
+
+    /// Whether a controller has been set since it was last returned to rest.
+    pub fn has_moved(&self, number: u8) -> bool {
+        self.moved >> (number & 0x7F) & 1 == 1
+    }
+
+    /// The pitch wheel, from −1 to 1. It has one step fewer upwards, and both ends are reached.
+    #[inline]
+    pub fn bend(&self) -> f32 {
+        f32::from(self.bend) / if self.bend > 0 { 8191.0 } else { 8192.0 }
+    }
+
+    /// How many semitones the wheel bends either way.
+    #[inline]
+    pub fn bend_range(&self) -> f32 {
+        self.bend_range
     }
 
     /// A controller's value, from 0 to 1.
@@ -105,6 +145,7 @@ impl Channel {
 
     pub(super) fn set_control(&mut self, number: u8, value: u8) {
         self.controls[usize::from(number & 0x7F)] = value;
+        self.moved |= 1 << (number & 0x7F);
         let [low, high] = [cc::RPN_LOW, cc::RPN_HIGH].map(usize::from);
         let selected = self.selected();
         // A nudge moves the coarse tuning by a semitone, since its fine half has no meaning.
@@ -121,22 +162,23 @@ impl Channel {
         }
     }
 
-    /// Returns what a player holds to rest. The mix and the tuning stay, as MIDI's RP-015 asks.
+    /// Returns what a player holds to rest. The mix, the tuning and the sound stay, as MIDI's RP-015 asks.
     pub(super) fn let_go(&mut self) {
         let held = std::mem::take(self);
-        self.registered = held.registered;
-        for number in [cc::VOLUME, cc::PAN].map(usize::from) {
+        (self.registered, self.program, self.drums) = (held.registered, held.program, held.drums);
+        for number in [cc::BANK, cc::VOLUME, cc::PAN, cc::REVERB, cc::CHORUS].map(usize::from) {
             self.controls[number] = held.controls[number];
+            self.moved |= held.moved & 1 << number;
         }
     }
 
     pub(super) fn derive(&mut self) {
         let coarse = |number: usize| f32::from(self.registered[number] >> 7);
-        let range = coarse(BEND_RANGE) + f32::from(self.registered[BEND_RANGE] & 0x7F) / 100.0;
-        // The wheel has one step fewer upwards, and both ends reach the whole range.
-        let bend = f32::from(self.bend) / if self.bend > 0 { 8191.0 } else { 8192.0 };
+        self.bend_range =
+            coarse(BEND_RANGE) + f32::from(self.registered[BEND_RANGE] & 0x7F) / 100.0;
         let fine = f32::from(self.registered[FINE_TUNING]) / f32::from(CENTRE) - 1.0;
-        self.pitch_semitones = bend * range + fine + (coarse(COARSE_TUNING) - 64.0);
+        self.pitch_semitones =
+            self.bend() * self.bend_range + fine + (coarse(COARSE_TUNING) - 64.0);
 
         // General MIDI's square law, with the default volume of 100 as unity.
         let [volume, expression, pan] =
@@ -159,10 +201,10 @@ impl Channel {
                 control(cc::NRPN_LOW, NULL_RPN);
             }
         }
-        let selection = [(cc::RPN_HIGH, NULL_RPN), (cc::RPN_LOW, NULL_RPN)];
-        for (number, default) in HELD_CONTROLS.into_iter().chain(selection) {
-            if self.controls[usize::from(number)] != default {
-                control(number, self.controls[usize::from(number)]);
+        for (number, &value) in (0..).zip(&self.controls) {
+            let selects = matches!(number, cc::RPN_LOW | cc::RPN_HIGH) && value != NULL_RPN;
+            if selects || (self.has_moved(number) && !Self::is_command(number)) {
+                control(number, value);
             }
         }
         if self.bend != 0 {

@@ -74,10 +74,24 @@ impl Channels {
                 self.edit(channel, |channel| channel.pressure = value)
             }
             Message::ReleaseAll => (0..CHANNELS as u8).for_each(|n| self.edit(n, Channel::let_go)),
+            Message::Program { channel, number } => self.edit(channel, |channel| {
+                channel.program = Some([(127.0 * channel.control(cc::BANK) + 0.5) as u8, number]);
+            }),
+            Message::Drums { channel, on } => {
+                self.edit(channel, |channel| channel.drums = Some(on))
+            }
+            Message::SystemReset => {
+                self.channels = Default::default();
+                for master in MASTERS {
+                    self.set_members_bend_range(master, MEMBER_BEND_RANGE);
+                }
+            }
             Message::Reset => {
                 for channel in &mut self.channels {
-                    let bend_range = std::mem::take(channel).registered[BEND_RANGE];
-                    channel.registered[BEND_RANGE] = bend_range;
+                    let kept = std::mem::take(channel);
+                    channel.registered[BEND_RANGE] = kept.registered[BEND_RANGE];
+                    (channel.program, channel.drums) = (kept.program, kept.drums);
+                    channel.derive();
                 }
             }
             _ => {}
@@ -108,6 +122,17 @@ impl Channels {
         let channel = &mut self.channels[usize::from(channel) % CHANNELS];
         change(channel);
         channel.derive();
+    }
+
+    /// Says which programs have been chosen, for an instrument that has just been built.
+    pub fn replay_programs(&self, mut send: impl FnMut(Message)) {
+        for (channel, state) in (0..).zip(&self.channels) {
+            state.drums.inspect(|&on| send(Message::Drums { channel, on }));
+            if let Some([value, number]) = state.program {
+                send(Message::Control { channel, number: cc::BANK, value });
+                send(Message::Program { channel, number });
+            }
+        }
     }
 
     /// Says what brings channels that have just been reset to where these stand, for an instrument

@@ -34,7 +34,7 @@ impl HeldKeys {
             } => {
                 self.0.retain(|held| !channels.governs(channel, held.channel));
             }
-            Message::ReleaseAll | Message::Reset => self.0.clear(),
+            Message::ReleaseAll | Message::SystemReset | Message::Reset => self.0.clear(),
             _ => {}
         }
     }

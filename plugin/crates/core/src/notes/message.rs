@@ -6,6 +6,7 @@ pub const CHANNELS: usize = 16;
 /// The numbers of the MIDI controllers that have a fixed meaning here.
 #[expect(missing_docs, reason = "these are MIDI's own names")]
 pub mod cc {
+    pub const BANK: u8 = 0;
     pub const MOD_WHEEL: u8 = 1;
     pub const DATA_ENTRY: u8 = 6;
     pub const VOLUME: u8 = 7;
@@ -15,6 +16,8 @@ pub mod cc {
     pub const SUSTAIN: u8 = 64;
     pub const SOSTENUTO: u8 = 66;
     pub const TIMBRE: u8 = 74;
+    pub const REVERB: u8 = 91;
+    pub const CHORUS: u8 = 93;
     pub const DATA_INCREMENT: u8 = 96;
     pub const DATA_DECREMENT: u8 = 97;
     pub const NRPN_LOW: u8 = 98;
@@ -77,14 +80,30 @@ pub enum Message {
         /// From 0 to 127.
         value: u8,
     },
+    /// A channel changes its sound, within the bank that CC 0 has chosen.
+    Program {
+        /// From 0 to 15.
+        channel: u8,
+        /// From 0 to 127.
+        number: u8,
+    },
+    /// A channel becomes one for drums, or stops being one.
+    Drums {
+        /// From 0 to 15.
+        channel: u8,
+        /// Whether it plays drums.
+        on: bool,
+    },
+    /// A General MIDI, GS or XG reset: keys come up, and controllers and programs are as at first.
+    SystemReset,
     /// The tempo changes, to so many quarter notes a minute.
     Tempo(f64),
     /// The song jumps to a position, in quarter notes.
     Locate(f64),
     /// Every key, pedal and wheel is let go. It stands in for what a flood has lost.
     ReleaseAll,
-    /// Voices, tails, controllers, the song and randomness go back to the start, at once. Bend
-    /// ranges and MPE zones stay.
+    /// Voices, tails, controllers, the song and randomness go back to the start, at once.
+    /// Programs, bend ranges and MPE zones stay.
     Reset,
 }
 
@@ -202,12 +221,33 @@ impl Message {
                 f32::from(value) / 127.0,
             ),
             (0xB, &[number, value, ..]) => Self::Control { channel, number, value },
+            (0xC, &[number, ..]) => Self::Program { channel, number },
             (0xD, &[value, ..]) => Self::Pressure { channel, value },
             (0xE, &[low, high, ..]) => {
                 Self::Bend { channel, value: (i16::from(high) << 7 | i16::from(low)) - 8192 }
             }
+            (0xF, _) if channel == 0 => return Self::from_system_exclusive(data),
             _ => return None,
         })
+    }
+
+    fn from_system_exclusive(data: &[u8]) -> Option<Self> {
+        match *data {
+            // General MIDI 1 or 2 on, Roland's GS reset and mode set, and Yamaha's XG on.
+            [0x7E, _, 0x09, 0x01 | 0x03, ..]
+            | [0x41, _, 0x42, 0x12, 0x00 | 0x40, 0x00, 0x7F, ..]
+            | [0x43, _, 0x4C, 0x00, 0x00, 0x7E, ..] => Some(Self::SystemReset),
+            // GS's "use for rhythm part", which counts channel 10 first.
+            [0x41, _, 0x42, 0x12, 0x40, part @ 0x10..=0x1F, 0x15, map, ..] => {
+                let channel = match part & 0x0F {
+                    0 => 9,
+                    early @ 1..=9 => early - 1,
+                    late => late,
+                };
+                Some(Self::Drums { channel, on: map != 0 })
+            }
+            _ => None,
+        }
     }
 
     /// The message with its values in range, or `None` if it names no channel, key or controller.
@@ -255,7 +295,13 @@ impl Message {
                 *value = (*value).clamp(-8192, 8191);
                 (*channel, 0)
             }
-            Self::NoteOff(_) | Self::Choke(_) | Self::ReleaseAll | Self::Reset => (0, 0),
+            Self::Program { channel, number } => (*channel, *number),
+            Self::Drums { channel, .. } => (*channel, 0),
+            Self::NoteOff(_)
+            | Self::Choke(_)
+            | Self::ReleaseAll
+            | Self::SystemReset
+            | Self::Reset => (0, 0),
         };
         (usize::from(channel) < CHANNELS && number < 128).then_some(self)
     }

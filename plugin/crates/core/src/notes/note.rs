@@ -33,10 +33,24 @@ pub struct Note {
 }
 
 impl Note {
-    pub(super) fn new(on: NoteOn) -> Self {
+    /// A note as it is struck.
+    pub fn new(on: NoteOn) -> Self {
         let mut own = [0.0; 7];
         (own[Dimension::Volume as usize], own[Dimension::Dynamics as usize]) = (1.0, 1.0);
         Self { on, own, parting: None }
+    }
+
+    /// One of the note's own dimensions, without its channel's.
+    #[inline]
+    pub fn own(&self, dimension: Dimension) -> f32 {
+        self.own[dimension as usize]
+    }
+
+    /// Left and right gains from its own volume, dynamics and pan.
+    pub fn own_gains(&self) -> [f32; 2] {
+        let dynamics = self.own(Dimension::Dynamics);
+        let level = self.own(Dimension::Volume) * dynamics * dynamics;
+        math::pan_gains(self.own(Dimension::Pan)).map(|gain| gain * level)
     }
 
     pub(super) fn express(&mut self, dimension: Dimension, value: f32) {
@@ -49,16 +63,16 @@ impl Note {
         }
     }
 
-    pub(super) fn expression(&self, channels: &Channels) -> Expression {
-        let own = |dimension: Dimension| self.own[dimension as usize];
-        let level = own(Dimension::Volume) * own(Dimension::Dynamics) * own(Dimension::Dynamics);
+    /// How it is being played.
+    pub fn expression(&self, channels: &Channels) -> Expression {
+        let own = |dimension| self.own(dimension);
         let own = Expression {
             semitones: own(Dimension::Tuning),
             pressure: own(Dimension::Pressure),
             timbre: own(Dimension::Timbre),
             wheel: own(Dimension::Vibrato),
             wheel_depth: 0.0,
-            gains: math::pan_gains(own(Dimension::Pan)).map(|gain| gain * level),
+            gains: self.own_gains(),
         };
         let both =
             own.and(self.parting.unwrap_or_else(|| Expression::of(channels, self.on.channel)));

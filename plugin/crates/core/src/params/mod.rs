@@ -9,5 +9,5 @@ mod text;
 pub use declare::{
     Choice, Control, Count, Declaration, Dial, Group, Knobs, Numbered, Switch, Values,
 };
-pub use param::{Curve, Param, Range, Unit};
+pub use param::{AUTO, Curve, Param, Range, Unit};
 pub use smoothed::Smoothed;

@@ -69,13 +69,16 @@ pub enum Curve {
 pub enum Range {
     /// Any number from the first to the second.
     Continuous(f32, f32, Curve),
-    /// Whole numbers from the first to the second.
+    /// Whole numbers from the first to the second. If the first is [`AUTO`], it reads as `auto`.
     Whole(i32, i32),
     /// One of some names. The value is its index.
     Choice(Vec<&'static str>),
     /// False or true: 0 or 1.
     Switch,
 }
+
+/// The bottom of a whole range that leaves the value to something else, such as a file.
+pub const AUTO: i32 = -1;
 
 /// Continuous values keep this many digits. That is finer than anyone hears, and coarse enough to
 /// come back unchanged from a host's `f32` position.

@@ -1,6 +1,6 @@
 //! Parameter values as people read and type them.
 
-use super::{Param, Range, Unit};
+use super::{AUTO, Param, Range, Unit};
 
 impl Unit {
     /// What follows a number in this unit.
@@ -30,19 +30,22 @@ impl Unit {
             Some(number.parse::<f64>().ok()? * size)
         };
         let number = self.spellings().iter().chain(&[("", 1.0)]).find_map(scaled);
-        number.filter(|number| !number.is_nan()).or(key_named(&text).filter(|_| self == Self::Key))
+        number
+            .filter(|number| !number.is_nan())
+            .or(Self::key_named(&text).filter(|_| self == Self::Key))
     }
-}
 
-fn key_named(name: &str) -> Option<f64> {
-    let mut letters = name.chars();
-    let natural = "c.d.ef.g.a.b".find(letters.next().filter(char::is_ascii_alphabetic)?)?;
-    let (accidental, octave) = match letters.as_str().split_at_checked(1)? {
-        ("#", octave) => (1.0, octave),
-        ("b", octave) => (-1.0, octave),
-        _ => (0.0, letters.as_str()),
-    };
-    Some(12.0 * (f64::from(octave.parse::<i8>().ok()?) + 1.0) + natural as f64 + accidental)
+    /// The MIDI key with a name in lower case, such as `c#4`.
+    pub fn key_named(name: &str) -> Option<f64> {
+        let mut letters = name.chars();
+        let natural = "c.d.ef.g.a.b".find(letters.next().filter(char::is_ascii_alphabetic)?)?;
+        let (accidental, octave) = match letters.as_str().split_at_checked(1)? {
+            ("#", octave) => (1.0, octave),
+            ("b", octave) => (-1.0, octave),
+            _ => (0.0, letters.as_str()),
+        };
+        Some(12.0 * (f64::from(octave.parse::<i8>().ok()?) + 1.0) + natural as f64 + accidental)
+    }
 }
 
 impl Param {
@@ -51,6 +54,7 @@ impl Param {
         match &self.range {
             Range::Choice(names) => names[value as usize].to_owned(),
             Range::Switch => (value != 0.0).to_string(),
+            Range::Whole(AUTO, _) if value < 0.0 => "auto".to_owned(),
             _ => format!("{value} {}", self.unit.symbol()).trim_end().to_owned(),
         }
     }
@@ -64,6 +68,7 @@ impl Param {
             Range::Switch => {
                 index_in(&["false", "true", "off", "on", "0", "1"]).map(|index| (index % 2) as f64)
             }
+            Range::Whole(AUTO, _) if index_in(&["auto"]).is_some() => Some(AUTO.into()),
             Range::Whole(..) => self.unit.parse(text).filter(|value| *value == libm::trunc(*value)),
             Range::Continuous(..) => self.unit.parse(text),
         }
@@ -75,6 +80,7 @@ impl Param {
         match &self.range {
             Range::Choice(names) => names.join(", "),
             Range::Switch => "false, true".to_owned(),
+            Range::Whole(AUTO, _) => format!("auto, or whole numbers from 0 to {max}"),
             Range::Whole(..) => format!("whole numbers from {min} to {}", self.format(max)),
             Range::Continuous(..) => format!("{min} to {}", self.format(max)),
         }

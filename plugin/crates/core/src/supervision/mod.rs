@@ -5,6 +5,7 @@
 
 mod background;
 mod handle;
+mod patience;
 mod runner;
 mod slot;
 mod watchdog;
@@ -14,15 +15,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use background::{Background, Chores, Inline, WorkerThread};
 pub use handle::Handle;
+pub use patience::Patience;
 pub use runner::Runner;
 pub use slot::{Slot, Status, lock};
 pub use watchdog::Pace;
 
 use crate::Failure;
 
-/// Runs a processor's own code, turning a panic into a failure.
+/// Runs code that mustn't take others down, turning a panic into a failure.
 #[inline]
-fn contain<T>(hook: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+pub fn contain<T>(hook: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     catch_unwind(AssertUnwindSafe(hook))
         .unwrap_or_else(|payload| Err(Failure::Panicked(panic_message(&*payload).to_owned())))
 }

@@ -3,12 +3,14 @@
 
 mod comb;
 mod ladder;
+mod sections;
 mod svf;
 
 use fearless_simd::{f32x8, prelude::*};
 
 use self::comb::Comb;
 use self::ladder::Ladder;
+pub use self::sections::{Batch, MAX_SECTIONS, Section, Tuning};
 use self::svf::Svf;
 pub use self::svf::{Integrators, Response};
 use crate::lanes::{LaneQuantum, Lanes};

@@ -1,9 +1,10 @@
 //! The instruments' own pages. A new instrument gets a module here, and a line in [`Panels::show`].
 
 mod plain;
+mod sampler;
 mod synth;
 
-use consort_instruments::Synth;
+use consort_instruments::{Sampler, Synth};
 use consort_rack::LAYER_KEYS;
 use consort_rack::core::instrument::Instrument;
 use egui::{Align, Rect, Ui, vec2};
@@ -16,6 +17,7 @@ use crate::{Divide, theme};
 #[derive(Default)]
 pub struct Panels {
     synth: synth::Panel,
+    sampler: sampler::Panel,
 }
 
 impl Panels {
@@ -26,6 +28,7 @@ impl Panels {
         let prefix = format!("{}.{}", LAYER_KEYS[desk.layer], kind.key);
         match kind.key {
             Synth::KEY => self.synth.show(ui, desk, rect, &prefix),
+            Sampler::KEY => self.sampler.show(ui, desk, rect, &prefix),
             _ => plain::show(ui, desk, rect, &prefix),
         }
     }

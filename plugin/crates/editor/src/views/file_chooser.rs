@@ -4,11 +4,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use consort_rack::formats::has_extension;
 use directories::UserDirs;
 use egui::{Align, Key, Rect, Role, ScrollArea, Ui, vec2};
 
 use crate::desk::{Desk, Purpose};
-use crate::library::has_extension;
+
 use crate::widgets::{Button, Text, dialog, field, scope};
 use crate::{Divide, Errands, theme};
 
@@ -28,6 +29,8 @@ enum Found {
 
 struct Choosing {
     purpose: Purpose,
+    /// Whether a folder can be chosen.
+    takes_folders: bool,
     title: String,
     extensions: &'static [&'static str],
     folder: PathBuf,
@@ -47,13 +50,14 @@ impl FileChooser {
     pub fn open(
         &mut self,
         purpose: Purpose,
-        what: &str,
-        extensions: &'static [&'static str],
+        title: String,
+        (extensions, takes_folders): (&'static [&'static str], bool),
         folder: PathBuf,
     ) {
         self.choosing = Some(Choosing {
             purpose,
-            title: format!("Open {what}"),
+            takes_folders,
+            title,
             extensions,
             folder: PathBuf::new(),
             typed: String::new(),
@@ -141,7 +145,18 @@ pub fn show(ui: &Ui, desk: &mut Desk) {
         None => {}
     }
     let (title, extensions, mut wanted) = (choosing.title.clone(), choosing.extensions, None);
-    if dialog(ui, &title, vec2(640.0, 440.0), |ui, rect| wanted = choosing.fill(ui, rect)) {
+    let mut takes_folder = false;
+    let is_dismissed = dialog(ui, &title, vec2(640.0, 440.0), |ui, mut rect| {
+        if choosing.takes_folders {
+            let button = rect.cut_bottom(theme::ROW_HEIGHT + 2.0).cut_right(150.0);
+            takes_folder = Button::new("Use this folder as a kit").show(ui, button).clicked();
+        }
+        wanted = choosing.fill(ui, rect);
+    });
+    if takes_folder {
+        let folder = choosing.folder.clone();
+        errands.run(move || Ok(Found::File(folder)));
+    } else if is_dismissed {
         desk.chooser.close();
     } else if let Some(path) = wanted {
         errands.run(move || look_at(&path, extensions));
@@ -180,8 +195,10 @@ impl Choosing {
 
         ui.painter().rect_filled(rect, theme::RADIUS, theme::WELL);
         if self.items.is_empty() {
-            let text =
-                format!("There is no folder or .{} file here.", self.extensions.join(" or ."));
+            let text = match self.extensions {
+                [only] => format!("There is no folder or .{only} file here."),
+                _ => "There is no folder here, and no file that can be opened.".to_owned(),
+            };
             Text::new(text).colour(theme::MUTED).show(ui, rect, Align::Center);
         }
         let mut list = scope(ui, &self.folder, rect.shrink(4.0));

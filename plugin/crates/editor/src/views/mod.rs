@@ -8,6 +8,7 @@ mod layers;
 mod macros;
 mod master;
 mod notice;
+mod raw_form;
 mod save_form;
 mod scopes;
 mod strips;
@@ -18,6 +19,7 @@ use egui::{Align, DragAndDrop, Key, Modifiers, Rect, Role, Ui};
 pub use self::file_chooser::FileChooser;
 use self::keyboard::Keyboard;
 pub use self::notice::{Notice, Severity};
+pub use self::raw_form::RawForm;
 pub use self::save_form::SaveForm;
 use crate::desk::{Desk, Page};
 use crate::panels::{self, Panels};
@@ -67,6 +69,7 @@ impl Views {
 
         entry::show(ui, desk);
         save_form::show(ui, desk);
+        raw_form::show(ui, desk);
         file_chooser::show(ui, desk);
         notice::show(ui, desk, rect);
     }

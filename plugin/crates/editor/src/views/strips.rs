@@ -1,6 +1,6 @@
 //! A strip for each layer.
 
-use consort_rack::core::Status;
+use consort_rack::core::{Readiness, Status};
 use consort_rack::{LAYER_KEYS, LAYERS};
 use egui::{Align, Color32, Rect, Role, Sense, StrokeKind, Ui, vec2};
 
@@ -26,6 +26,12 @@ pub fn failure(desk: &Desk, layer: usize) -> Option<String> {
 }
 
 fn status(desk: &Desk, layer: usize) -> (&'static str, Color32) {
+    match desk.sound.patch().readiness(layer) {
+        Readiness::Opening | Readiness::Loading(_) => return ("Loading", theme::WARNING),
+        Readiness::Incomplete(_) => return ("Missing", theme::WARNING),
+        Readiness::Failed(_) => return ("No file", theme::BAD),
+        Readiness::Ready => {}
+    }
     match desk.monitor.meters.layers[layer].status {
         Status::Stopped => ("", theme::FAINT),
         Status::Starting => ("Loading", theme::WARNING),

@@ -94,7 +94,7 @@ pub fn without_label(ui: &Ui, desk: &mut Desk, cell: Rect, control: Control) -> 
     );
     let ink = if control.is_idle { theme::FAINT } else { theme::TEXT };
     painter.line_segment([0.3, 1.0].map(|share| dial.point(position, share * cap)), (2.0, ink));
-    let text = Text::label(words::value(param, desk.sound.value(index)));
+    let text = Text::label(words::value(param, desk.sound.shown(index)));
     text.colour(ink).paint(ui, value, Align::Center);
     if desk.controller_of(index).is_some() {
         painter.circle_filled(dial.centre - vec2(radius + 2.0, radius - 4.0), 2.0, theme::WARNING);

@@ -30,9 +30,14 @@ pub struct Song {
     pub tracks: usize,
     /// How many system-exclusive messages it has. They aren't among the events.
     pub system_exclusive: usize,
+    /// The short ones among those, which include all resets, each with its time in seconds.
+    pub short_system_exclusive: Vec<(f64, ShortSystemExclusive)>,
     /// What was odd about the file, but lost no music.
     pub remarks: Vec<String>,
 }
+
+/// A system-exclusive message from its F0 on, with the end mark F7 repeated to fill the rest.
+pub type ShortSystemExclusive = [u8; 11];
 
 /// One channel message of a [`Song`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -150,7 +155,11 @@ impl Song {
                     timeline.set_tempo(tick, micros_a_beat);
                     self.tempos.push((timeline.seconds_at(tick), 60e6 / f64::from(micros_a_beat)));
                 }
-                Content::SystemExclusive => self.system_exclusive += 1,
+                Content::SystemExclusive(short) => {
+                    self.system_exclusive += 1;
+                    self.short_system_exclusive
+                        .extend(short.map(|bytes| (timeline.seconds_at(tick), bytes)));
+                }
             }
         }
         self.length_s = timeline.seconds_at(tracks.iter().map(|t| t.end_tick).max().unwrap_or(0));

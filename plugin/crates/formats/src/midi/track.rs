@@ -1,6 +1,6 @@
 //! The events of one track.
 
-use super::{Damage, Error};
+use super::{Damage, Error, ShortSystemExclusive};
 
 const END_OF_TRACK: u8 = 0x2F;
 const TEMPO: u8 = 0x51;
@@ -9,7 +9,7 @@ const TEMPO: u8 = 0x51;
 pub enum Content {
     Channel([u8; 3]),
     Tempo { micros_a_beat: u32 },
-    SystemExclusive,
+    SystemExclusive(Option<ShortSystemExclusive>),
 }
 
 #[derive(Default)]
@@ -55,7 +55,14 @@ impl<'a> Reader<'a> {
                 let second = if matches!(status >> 4, 0xC | 0xD) { 0 } else { self.data()? };
                 Ok(Some(Content::Channel([status, first, second])))
             }
-            0xF0 | 0xF7 => self.payload().map(|_| Some(Content::SystemExclusive)),
+            0xF0 | 0xF7 => {
+                let (payload, mut bytes) =
+                    (self.payload()?, [0xF7; size_of::<ShortSystemExclusive>()]);
+                bytes[0] = status;
+                let fits =
+                    bytes.get_mut(1..=payload.len()).map(|room| room.copy_from_slice(payload));
+                Ok(Some(Content::SystemExclusive(fits.filter(|()| status == 0xF0).map(|()| bytes))))
+            }
             0xFF => self.meta(),
             _ => Err(Damage::SystemStatus(status)),
         }

@@ -1,5 +1,6 @@
 //! A patch: all that makes one sound, and its TOML text.
 
+mod files;
 mod read;
 mod remark;
 mod write;
@@ -8,12 +9,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use consort_core::Attached;
 use consort_core::instrument::Settings;
 use consort_core::params::Param;
 
 pub use self::read::{Loaded, PatchError};
 pub use self::remark::Remark;
+use crate::catalog::LayerIndices;
 use crate::{Catalog, Controllers};
 
 /// The version of the patch format that is written.
@@ -137,73 +138,14 @@ impl Patch {
         Ok(())
     }
 
-    /// Does the slow part of taking up this patch, so that a rack won't have to.
-    pub fn prepare(&self) {
-        self.settings.attachments.iter().for_each(|attached| attached.0.prepare());
-    }
-
-    /// What the attachment with this index stands for.
-    pub fn attached(&self, index: usize) -> &Attached {
-        &self.settings.attachments[index]
-    }
-
-    /// Takes one attachment over from another patch, as [`choose`](Self::choose) would its text,
-    /// without opening it again.
-    pub fn adopt(&mut self, index: usize, other: &Self) -> Result<(), Remark> {
-        self.hold(index, other.attached(index).clone(), other.texts[index].clone());
-        self.make_heard(index)
-    }
-
-    /// The text of the attachment with this index.
-    pub fn attachment_text(&self, index: usize) -> &str {
-        &self.texts[index]
-    }
-
-    fn attach(&mut self, index: usize, text: &str) -> Result<(), Remark> {
-        let attachment = &self.catalog.attachments()[index];
-        let attached =
-            (attachment.declared.open)(text).map_err(|why| Remark::unreadable(attachment, why))?;
-        self.hold(index, attached, text.into());
-        Ok(())
-    }
-
-    fn hold(&mut self, index: usize, attached: Attached, text: Arc<str>) {
-        (self.settings.attachments[index], self.texts[index]) = (attached, text);
-        self.foreign.remove(&self.catalog.attachments()[index].key);
-    }
-
-    /// Embeds a file in the attachment with this index, as [`choose`](Self::choose) does.
-    pub fn embed(&mut self, index: usize, file: &[u8]) -> Result<(), Remark> {
-        let attachment = &self.catalog.attachments()[index];
-        let text = (attachment.declared.import)(file)
-            .map_err(|why| Remark::unreadable(attachment, why))?;
-        self.choose(index, &text)
-    }
-
-    /// Sets the attachment with this index as a user would: with whatever else makes it heard.
-    pub fn choose(&mut self, index: usize, text: &str) -> Result<(), Remark> {
-        self.attach(index, text)?;
-        self.make_heard(index)
-    }
-
-    fn make_heard(&mut self, index: usize) -> Result<(), Remark> {
-        let catalog = Arc::clone(&self.catalog);
-        let attachment = &catalog.attachments()[index];
-        let mut implied = attachment.declared.implies.iter();
-        implied.try_for_each(|(key, value)| {
-            self.set(&format!("{}.{key}", attachment.prefix), value).map(drop)
-        })
-    }
-
     /// Takes the effects and the output stage out of the way.
     pub fn make_dry(&mut self) {
         let catalog = Arc::clone(&self.catalog);
-        let sends = catalog.layers.iter().flat_map(|layer| layer.strip.clone());
-        for index in sends.chain(catalog.effects.clone()) {
-            if matches!(
-                catalog.params()[index].key.split_once('.'),
-                Some((_, "on" | "delay" | "reverb"))
-            ) {
+        for index in
+            catalog.layers.iter().flat_map(LayerIndices::all).chain(catalog.effects.clone())
+        {
+            let parts: Vec<_> = catalog.params()[index].key.split('.').collect();
+            if matches!(parts[..], [_, "on" | "delay" | "reverb"] | [_, _, "reverb" | "chorus"]) {
                 self.set_value(index, 0.0);
             }
         }

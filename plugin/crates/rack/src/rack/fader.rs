@@ -36,14 +36,18 @@ impl Fader {
         !self.heard
     }
 
+    /// Returns the gains that it has applied.
     #[inline(always)]
-    pub fn apply<S: Simd>(&mut self, simd: S, block: &mut [Quantum; 2]) {
+    pub fn apply<S: Simd>(&mut self, simd: S, block: &mut [Quantum; 2]) -> [Frames<S>; 2] {
         if !std::mem::replace(&mut self.heard, true) {
             self.gains = self.targets.map(Smoother::at);
         }
-        for ((channel, gain), target) in block.iter_mut().zip(&mut self.gains).zip(self.targets) {
-            let ramp = Frames::ramp(simd, gain.value(), gain.follow(target, self.smoothing));
-            channel.store(math::flush(channel.load(simd) * ramp));
+        let mut ramps = [Frames::splat(simd, 0.0); 2];
+        for (side, (channel, gain)) in block.iter_mut().zip(&mut self.gains).enumerate() {
+            ramps[side] =
+                Frames::ramp(simd, gain.value(), gain.follow(self.targets[side], self.smoothing));
+            channel.store(math::flush(channel.load(simd) * ramps[side]));
         }
+        ramps
     }
 }

@@ -7,16 +7,16 @@ use std::sync::atomic::AtomicBool;
 use consort_core::instrument::{Kind, MACROS, Settings};
 use consort_core::notes::{Channels, Event, Message, NoteOn};
 use consort_core::params::{Count, Dial, Knobs, Switch, Unit, Values};
-use consort_core::{Runner, Setup, Slot, knobs};
+use consort_core::{Patience, Runner, Setup, Slot, knobs};
 use consort_dsp::simd::Simd;
-use consort_dsp::{Frames, Random, SimdLevel, Smoother, Smoothing, vectorize};
+use consort_dsp::{Frames, Random, SimdLevel, Smoother, Smoothing, math, vectorize};
 use consort_effects::{Sends, Stereo};
 
 use super::fader::{Fader, LEVEL};
 use super::master::Master;
 use super::meters::LayerMeters;
 use super::mixer::Situation;
-use super::patience::Patience;
+
 use super::place::Place;
 use crate::catalog::LayerIndices;
 
@@ -59,6 +59,9 @@ impl StripKnobs {
     }
 }
 
+/// Left and right, and then what an instrument sends to the reverb and the chorus itself.
+pub type Rendered = [Stereo; 2];
+
 pub struct Layer {
     indices: LayerIndices,
     strip: StripKnobs,
@@ -79,7 +82,7 @@ impl Layer {
         kinds: &[Kind],
         setup: Setup,
         patch: &Settings,
-        watched: &Arc<AtomicBool>,
+        shared: (&Arc<AtomicBool>, &Patience),
     ) -> Self {
         let place = |(index, kind)| {
             let values = patch.values[Range::clone(&indices.instruments[index])].to_vec();
@@ -89,7 +92,7 @@ impl Layer {
                 &indices.name,
                 setup,
                 Settings { values, attachments, ..Settings::default() },
-                watched,
+                shared,
             )
         };
         Self {
@@ -174,17 +177,34 @@ impl Layer {
     }
 
     pub fn sends_to(&self, send: usize) -> bool {
-        self.selected.is_some() && [self.strip.delay, self.strip.reverb][send] > 0.0
+        let shares = |kind: usize| {
+            [self.strip.delay, self.strip.reverb + f32::from(self.places[kind].sends)]
+        };
+        self.selected.is_some_and(|kind| shares(kind)[send] > 0.0)
     }
 
     /// Applies the level and pan to what has been rendered, and feeds the sends.
     #[inline(always)]
-    pub fn fade_and_send<S: Simd>(&mut self, simd: S, block: &mut Stereo, sends: &mut Sends) {
+    pub fn fade_and_send<S: Simd>(
+        &mut self,
+        simd: S,
+        block: &mut Stereo,
+        sent: &Stereo,
+        sends: &mut Sends,
+    ) {
         let targets = [self.strip.delay, self.strip.reverb];
         if self.fader.is_resting() {
             self.sends = targets.map(Smoother::at);
         }
-        self.fader.apply(simd, block);
+        let gains = self.fader.apply(simd, block);
+        for (bus, sent) in sends[1..].iter_mut().zip(sent) {
+            if sent.load(simd).peak() > 0.0 {
+                let mut sides = Stereo::default();
+                sides[0].store(math::flush(sent.load(simd) * gains[0]));
+                sides[1].store(math::flush(sent.load(simd) * gains[1]));
+                bus.add(simd, &sides, Frames::splat(simd, 1.0));
+            }
+        }
         for ((bus, send), target) in sends.iter_mut().zip(&mut self.sends).zip(targets) {
             let (from, to) = (send.value(), send.follow(target, self.smoothing));
             if from > 0.0 || to > 0.0 {
@@ -197,9 +217,9 @@ impl Layer {
     #[inline]
     pub fn render(
         &mut self,
-        (runner, patience): (&mut Runner, &mut Patience),
+        runner: &mut Runner,
         situation: &Situation,
-        [out, spare]: &mut [Stereo; 2],
+        [out, spare]: &mut [Rendered; 2],
         start_frame: u64,
     ) -> bool {
         if let Some(kind) = self.selected {
@@ -209,11 +229,12 @@ impl Layer {
         // Two places sound together only while one fades out for the other.
         for place in self.places.iter_mut().filter(|place| place.is_due(start_frame)) {
             if !sounding {
-                sounding = place.run(runner, patience, out, start_frame);
-            } else if place.run(runner, patience, spare, start_frame) {
+                sounding = place.run(runner, out, start_frame);
+            } else if place.run(runner, spare, start_frame) {
                 vectorize!(self.simd, simd => {
-                    out[0].mix(spare[0].load(simd));
-                    out[1].mix(spare[1].load(simd));
+                    for (out, spare) in out.as_flattened_mut().iter_mut().zip(spare.as_flattened()) {
+                        out.mix(spare.load(simd));
+                    }
                 });
             }
         }

@@ -17,8 +17,16 @@ struct Shared {
     slots: [Vec<Slot>; LAYERS],
     /// Every attachment that the audio thread may hold, so that it is never the last to.
     attachments: Mutex<Vec<Attached>>,
+    /// Those of the present patch.
+    held: Mutex<Vec<Attached>>,
     /// A bit for each effect whose failure has yet to be logged.
     failed_effects: AtomicU8,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        lock(&self.held).iter().for_each(|attached| attached.0.release());
+    }
 }
 
 impl Layers {
@@ -26,6 +34,7 @@ impl Layers {
         Self(Arc::new(Shared {
             slots,
             attachments: Mutex::default(),
+            held: Mutex::default(),
             failed_effects: AtomicU8::new(0),
         }))
     }
@@ -35,7 +44,11 @@ impl Layers {
     pub(super) fn prepare(&self, patch: &Patch) {
         let mut kept = lock(&self.0.attachments);
         kept.retain(|attached| Arc::strong_count(&attached.0) > 1);
+        let attachments = patch.settings().attachments.clone();
+        attachments.iter().for_each(|attached| attached.0.hold());
         patch.prepare();
+        let older = std::mem::replace(&mut *lock(&self.0.held), attachments);
+        older.iter().for_each(|attached| attached.0.release());
         for attached in &patch.settings().attachments {
             if !kept.contains(attached) {
                 kept.push(attached.clone());

@@ -7,15 +7,15 @@ use std::sync::atomic::AtomicBool;
 
 use consort_core::instrument::Settings;
 use consort_core::notes::{Channels, Event, HeldKeys, Message};
-use consort_core::{Background, Runner, Setup, Transport};
+use consort_core::{Background, Patience, Runner, Setup, Transport};
 use consort_dsp::simd::Simd;
 use consort_dsp::{Dip, Frames, SimdLevel, vectorize};
 use consort_effects::{Bus, Chain, Sends, Stereo};
 
-use super::layer::Layer;
+use super::layer::{Layer, Rendered};
+use super::lead::Lead;
 use super::master::Master;
 use super::meters::{Ballistics, Meters};
-use super::patience::Patience;
 use super::{Layers, Options};
 use crate::{Catalog, LAYERS, Patch};
 
@@ -30,7 +30,7 @@ pub struct Mixer {
     simd: SimdLevel,
     pub processors: Layers,
     runner: Runner,
-    patience: Patience,
+    lead: Lead,
     pub situation: Situation,
     held_keys: HeldKeys,
     layers: [Layer; LAYERS],
@@ -39,7 +39,7 @@ pub struct Mixer {
     /// The generation of the patch that sounds, and of the one that is to.
     patch: Dip<u64>,
     wanted_patch: u64,
-    scratch: [Stereo; 2],
+    scratch: [Rendered; 2],
     mix: Bus,
     sends: Sends,
     ballistics: Ballistics,
@@ -54,11 +54,11 @@ impl Mixer {
         let Options { sample_rate, pace, simd } = options;
         let (catalog, settings) = (Arc::clone(patch.catalog()), patch.settings());
         let setup = Setup::new(sample_rate, 2).with_simd(simd);
-        let watched = Arc::default();
+        let (watched, patience) = (Arc::default(), Patience::new(pace));
         let layers = catalog
             .layers
             .each_ref()
-            .map(|at| Layer::new(at, catalog.kinds(), setup, settings, &watched));
+            .map(|at| Layer::new(at, catalog.kinds(), setup, settings, (&watched, &patience)));
         let processors = Layers::new(layers.each_ref().map(Layer::slots));
         processors.prepare(patch);
         let tended = processors.clone();
@@ -68,7 +68,7 @@ impl Mixer {
             simd,
             processors,
             runner: Runner::new(setup, pace, background, Box::new(move || tended.tend())),
-            patience: Patience::new(pace, sample_rate),
+            lead: Lead::new(patience, sample_rate),
             situation: Situation {
                 channels: Channels::default(),
                 transport: Transport::new(sample_rate),
@@ -95,7 +95,7 @@ impl Mixer {
 
     pub fn begin_block(&mut self, frames: usize) {
         self.runner.begin_block(frames);
-        self.patience.begin_block(frames);
+        self.lead.begin_block(frames);
     }
 
     /// Whether settings of this generation can be taken up now. A whole new patch waits for a
@@ -173,7 +173,7 @@ impl Mixer {
         self.fall_silent();
         self.mix.sounding = false;
         self.patch.jump(self.patch.setting());
-        self.patience.reset();
+        self.lead.reset();
     }
 
     pub fn restart_layers(&mut self) {
@@ -185,14 +185,14 @@ impl Mixer {
         self.patch.follow(self.wanted_patch);
         self.mix.sounding = false;
         for (index, layer) in self.layers.iter_mut().enumerate() {
-            let supervision = (&mut self.runner, &mut self.patience);
             let peaks = self.meters.as_mut().map(|meters| &mut meters.layers[index].peaks);
-            if layer.render(supervision, &self.situation, &mut self.scratch, start_frame) {
+            if layer.render(&mut self.runner, &self.situation, &mut self.scratch, start_frame) {
                 vectorize!(self.simd, simd => {
-                    let block = &mut self.scratch[0];
+                    let [block, sent] = &mut self.scratch[0];
                     // The effects hear a new patch fade in too, or its onset would echo.
                     dip(simd, &self.patch, block);
-                    layer.fade_and_send(simd, block, &mut self.sends);
+                    dip(simd, &self.patch, sent);
+                    layer.fade_and_send(simd, block, sent, &mut self.sends);
                     self.mix.add(simd, block, Frames::splat(simd, 1.0));
                     if let Some(peaks) = peaks {
                         self.ballistics.follow(simd, block, peaks);

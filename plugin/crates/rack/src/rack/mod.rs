@@ -3,10 +3,10 @@
 mod fader;
 mod layer;
 mod layers;
+mod lead;
 mod master;
 mod meters;
 mod mixer;
-mod patience;
 mod place;
 mod remote;
 mod schedule;
@@ -159,7 +159,7 @@ impl Rack {
         self.mark(0..0);
     }
 
-    /// Takes over the bend ranges and MPE zones of the rack that this one replaces, and resets.
+    /// Takes over the programs, bend ranges and MPE zones of the rack that this one replaces, and resets.
     pub fn succeed(&mut self, older: &Self) {
         self.mixer.situation.channels = older.mixer.situation.channels.clone();
         self.reset();
@@ -213,7 +213,7 @@ impl Rack {
         self.changed = Some(earlier.start.min(indices.start)..earlier.end.max(indices.end));
     }
 
-    /// Clears voices, pedals, tails, the clock and randomness. Bend ranges and MPE zones stay.
+    /// Clears voices, pedals, tails, the clock and randomness. Programs, bend ranges and MPE zones stay.
     pub fn reset(&mut self) {
         self.quanta.reset();
         self.schedule.clear();

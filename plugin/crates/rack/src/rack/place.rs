@@ -5,11 +5,11 @@ use std::sync::atomic::AtomicBool;
 
 use consort_core::instrument::{Kind, Meters, Ports, Settings};
 use consort_core::notes::{Event, EventRing, EventSender, Message};
-use consort_core::{Activity, Reader, Runner, Setup, Slot, Snapshot, Status, Writer};
-use consort_dsp::{QUANTUM, Quantum};
+use consort_core::{Activity, Patience, Reader, Runner, Setup, Slot, Snapshot, Status, Writer};
+use consort_dsp::QUANTUM;
 
+use super::layer::Rendered;
 use super::mixer::Situation;
-use super::patience::Patience;
 
 const NEVER: u64 = u64::MAX;
 
@@ -17,11 +17,15 @@ const NEVER: u64 = u64::MAX;
 pub struct Place {
     pub slot: Slot,
     pub meters: Reader<Meters>,
+    pub sends: bool,
+    patience: Patience,
     events: EventSender,
     settings: Writer<Settings>,
     staged: Settings,
     /// Whether the present processor has been told where the controllers stand.
     briefed: bool,
+    /// Whether it has yet to hear of the programs, which outlast a reset.
+    is_new: bool,
     wake_frame: u64,
 }
 
@@ -31,7 +35,7 @@ impl Place {
         layer_name: &str,
         setup: Setup,
         staged: Settings,
-        watched: &Arc<AtomicBool>,
+        (watched, patience): (&Arc<AtomicBool>, &Patience),
     ) -> Self {
         const FREE: &str = "a new port's ends are free";
 
@@ -40,21 +44,27 @@ impl Place {
             settings: Snapshot::new(staged.clone()),
             meters: Snapshot::new(Meters::default()),
             watched: Arc::clone(watched),
+            patience: patience.clone(),
         };
+        let mut setup = setup;
+        setup.channels = if kind.sends { 4 } else { 2 };
         Self {
             meters: ports.meters.reader().expect(FREE),
             events: ports.events.sender().expect(FREE),
             settings: ports.settings.writer().expect(FREE),
             slot: (kind.slot)(format!("layer {layer_name} ({})", kind.key), setup, ports),
             staged,
+            sends: kind.sends,
+            patience: patience.clone(),
             briefed: false,
+            is_new: true,
             wake_frame: NEVER,
         }
     }
 
     pub fn select(&mut self, selected: bool, runner: &mut Runner) {
         runner.want(&self.slot, selected);
-        self.briefed = false;
+        (self.briefed, self.is_new) = (false, true);
         self.wake();
     }
 
@@ -79,6 +89,9 @@ impl Place {
         if !self.briefed && !matches!(self.slot.status(), Status::Failed | Status::Stopped) {
             self.briefed = true;
             let mut send = |message| self.events.send(Event { frame: 0, message });
+            if std::mem::take(&mut self.is_new) {
+                situation.channels.replay_programs(&mut send);
+            }
             send(Message::Reset);
             situation.channels.replay(send);
             situation.transport.replay().into_iter().for_each(|event| self.events.send(event));
@@ -108,18 +121,17 @@ impl Place {
     }
 
     /// Renders one quantum, and returns whether `block` holds sound.
-    pub fn run(
-        &mut self,
-        runner: &mut Runner,
-        patience: &mut Patience,
-        block: &mut [Quantum; 2],
-        start_frame: u64,
-    ) -> bool {
-        if self.slot.status() == Status::Starting && !patience.wait_for(&self.slot) {
-            return false;
+    pub fn run(&mut self, runner: &mut Runner, block: &mut Rendered, start_frame: u64) -> bool {
+        match self.patience.wait(|| self.slot.status() != Status::Starting) {
+            Ok(true) => {}
+            Ok(false) => return false,
+            Err(_) => self.slot.abandon(Patience::LIMIT),
         }
-        let activity = runner.run(&self.slot, block, start_frame);
+        let (own, unused) = block.split_at_mut(1 + usize::from(self.sends));
+        unused.fill(Default::default());
+        let activity = runner.run(&self.slot, own.as_flattened_mut(), start_frame);
         self.briefed &= activity.is_some();
+        self.is_new |= activity.is_none();
         self.wake_frame = match activity {
             Some(Activity::Sounding) => 0,
             Some(Activity::AsleepUntil(frame)) => frame,

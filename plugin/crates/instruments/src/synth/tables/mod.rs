@@ -4,7 +4,7 @@ mod recipes;
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use consort_core::{Attached, Attachment, Resource};
+use consort_core::{Attached, Attachment, Resource, Storage};
 use consort_dsp::oscillator::Wavetable;
 use consort_formats::wavetable::Cycles;
 
@@ -24,11 +24,11 @@ const fn attachment(
         extensions: &["wav"],
         names: || RECIPES.iter().map(|recipe| recipe.name).collect(),
         implies,
-        import: |file| {
+        storage: Storage::Embedded(|file| {
             Cycles::from_wav(file)
                 .map(|cycles| cycles.to_string())
                 .map_err(|error| error.to_string())
-        },
+        }),
         open,
     }
 }

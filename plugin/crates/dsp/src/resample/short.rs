@@ -1,0 +1,143 @@
+//! The standard interpolator: eight taps, from a table with a row for each position between frames.
+
+use std::sync::LazyLock;
+
+use fearless_simd::{f32x4, f32x8, i16x8, prelude::*};
+
+use super::{Sample, sinc};
+use crate::{QUANTUM, Quantum, gather};
+
+pub const TAPS: usize = 8;
+/// Rounding to so many positions leaves spurs of −73 dB at 10 kHz, and the table fits in the cache.
+const PHASES: usize = 1024;
+/// A whole tap of 1. The taps' magnitudes sum to 1.6, so no sum of products overflows.
+const UNITY: f64 = 16_384.0;
+/// The rows are least-squares fits to an ideal delay, over bands from zero up to these cycles a
+/// frame. The weights put the least error where recordings have the most power.
+const BANDS: [(f64, f64); 2] = [(0.08, 100.0), (0.24, 1.0)];
+
+#[repr(C, align(64))]
+pub struct Taps {
+    whole: [[i16; TAPS]; PHASES],
+    real: [[f32; TAPS]; PHASES],
+}
+
+pub static SHARED: LazyLock<Box<Taps>> = LazyLock::new(|| {
+    let mut taps = Box::new(Taps { whole: [[0; TAPS]; PHASES], real: [[0.0; TAPS]; PHASES] });
+    let likeness =
+        |lag: f64| BANDS.iter().map(|(to, weight)| weight * to * sinc(2.0 * to * lag)).sum();
+    let lags: [f64; TAPS] = std::array::from_fn(|lag| likeness(lag as f64));
+    for (phase, (whole, real)) in taps.whole.iter_mut().zip(&mut taps.real).enumerate() {
+        let wanted = (TAPS / 2 - 1) as f64 + phase as f64 / PHASES as f64;
+        let row = solve(
+            std::array::from_fn(|tap| std::array::from_fn(|other| lags[tap.abs_diff(other)])),
+            std::array::from_fn(|tap| likeness(tap as f64 - wanted)),
+        );
+        // Rounding the running sum keeps the gain at DC exactly 1.
+        let (total, mut sum, mut rounded) = (row.iter().sum::<f64>(), 0.0, 0.0);
+        for ((whole, real), tap) in whole.iter_mut().zip(real).zip(row) {
+            sum += tap / total;
+            let before = std::mem::replace(&mut rounded, libm::round(sum * UNITY));
+            (*whole, *real) = ((rounded - before) as i16, ((rounded - before) / UNITY) as f32);
+        }
+    }
+    taps
+});
+
+/// Gauss–Jordan elimination, which needs no pivoting for normal equations.
+fn solve(mut matrix: [[f64; TAPS]; TAPS], mut sums: [f64; TAPS]) -> [f64; TAPS] {
+    for pivot in 0..TAPS {
+        let own = matrix[pivot];
+        for row in (0..TAPS).filter(|&row| row != pivot) {
+            let share = matrix[row][pivot] / own[pivot];
+            matrix[row].iter_mut().zip(own).for_each(|(entry, own)| *entry -= share * own);
+            sums[row] -= share * sums[pivot];
+        }
+    }
+    std::array::from_fn(|row| sums[row] / matrix[row][row])
+}
+
+impl Taps {
+    #[inline(always)]
+    pub(super) fn read<S: Simd, T: Sample>(
+        &self,
+        simd: S,
+        window: &[T],
+        fraction: u32,
+        step: u64,
+        out: &mut Quantum,
+    ) {
+        let last = u64::from(fraction) + (QUANTUM as u64 - 1) * step;
+        assert!(step <= super::MAX_STEP as u64 && (last >> 32) as usize + TAPS <= window.len());
+        let mut position = u64::from(fraction);
+        for frames in out.as_chunks_mut::<8>().0 {
+            let mut pairs = [f32x8::splat(simd, 0.0); 4];
+            for pair in &mut pairs {
+                let place = |position: u64| {
+                    let first = window.as_ptr().wrapping_add((position >> 32) as usize);
+                    // SAFETY: no position passes `last`, whose taps lie in the window. Checking each
+                    // would add a fifth to the time.
+                    let samples = unsafe { &*first.cast::<[T; TAPS]>() };
+                    (samples, (position as u32 >> (32 - PHASES.ilog2())) as usize)
+                };
+                *pair = T::weigh(simd, self, [place(position), place(position + 4 * step)]);
+                position += step;
+            }
+            position += 4 * step;
+            (gather::row_sums(pairs) * T::SCALE).store_array(frames);
+        }
+    }
+}
+
+impl Sample for i16 {
+    const SCALE: f32 = 1.0 / (32_768.0 * UNITY as f32);
+
+    #[inline(always)]
+    fn to_f32(self) -> f32 {
+        f32::from(self) * (1.0 / 32_768.0)
+    }
+
+    #[inline(always)]
+    fn from_f32(value: f32) -> Self {
+        crate::math::nearest(value * 32_768.0) as Self
+    }
+
+    #[inline(always)]
+    fn weigh<S: Simd>(simd: S, taps: &Taps, [low, high]: [(&[Self; 8], usize); 2]) -> f32x8<S> {
+        let samples =
+            i16x8::load_array_ref(simd, low.0).combine(i16x8::load_array_ref(simd, high.0));
+        let weights = i16x8::load_array_ref(simd, &taps.whole[low.1])
+            .combine(i16x8::load_array_ref(simd, &taps.whole[high.1]));
+        samples.pairwise_dot_product(weights).to_float()
+    }
+}
+
+impl Sample for f32 {
+    const SCALE: f32 = 1.0;
+
+    #[inline(always)]
+    fn to_f32(self) -> f32 {
+        self
+    }
+
+    #[inline(always)]
+    fn from_f32(value: f32) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn weigh<S: Simd>(simd: S, taps: &Taps, [low, high]: [(&[Self; 8], usize); 2]) -> f32x8<S> {
+        partial_sums(simd, low.0, &taps.real[low.1]).combine(partial_sums(
+            simd,
+            high.0,
+            &taps.real[high.1],
+        ))
+    }
+}
+
+#[inline(always)]
+fn partial_sums<S: Simd>(simd: S, samples: &[f32; TAPS], weights: &[f32; TAPS]) -> f32x4<S> {
+    let (early, late) =
+        (f32x8::load_array_ref(simd, samples) * f32x8::load_array_ref(simd, weights)).split();
+    early + late
+}

@@ -1,0 +1,146 @@
+//! Frames in memory, as the voices read them: one or two channels, each in one piece.
+
+use std::io;
+use std::ops::Range;
+
+use consort_dsp::math;
+use consort_dsp::resample::Sample;
+use consort_formats::audio::{Decoder, Error, Info};
+
+/// The frames in a page of a sample that streams.
+pub const PAGE_FRAMES: usize = 4096;
+/// So many are decoded at a time.
+const PIECE_SAMPLES: usize = 1 << 15;
+/// +40 dBFS. Float files may hold anything.
+const LOUDEST: f32 = 100.0;
+
+/// Some frames: all of the left channel, and then all of any right one.
+pub enum Page {
+    /// Of a recording that has no more than 16 bits.
+    Short(Box<[i16]>),
+    /// Of any other.
+    Float(Box<[f32]>),
+}
+
+/// A type that pages hold.
+pub trait Kept: Sample {
+    /// A page's samples, if they are of this type.
+    fn of(page: &Page) -> &[Self];
+}
+
+impl Kept for i16 {
+    #[inline(always)]
+    fn of(page: &Page) -> &[Self] {
+        if let Page::Short(samples) = page { samples } else { &[] }
+    }
+}
+
+impl Kept for f32 {
+    #[inline(always)]
+    fn of(page: &Page) -> &[Self] {
+        if let Page::Float(samples) = page { samples } else { &[] }
+    }
+}
+
+pub fn channels(info: &Info) -> usize {
+    info.channels.min(2)
+}
+
+/// A mix of many channels needs more than 16 bits.
+pub fn is_short(info: &Info) -> bool {
+    info.fits_16_bits && info.channels <= 2
+}
+
+pub fn bytes_a_frame(info: &Info) -> u64 {
+    channels(info) as u64 * if is_short(info) { 2 } else { 4 }
+}
+
+/// Is told of each piece's bytes, and may end the reading.
+pub type Count<'a> = &'a dyn Fn(u64) -> io::Result<()>;
+
+impl Page {
+    pub(super) fn read(
+        decoder: &mut Decoder,
+        info: &Info,
+        frames: Range<u64>,
+        count: Count<'_>,
+    ) -> Result<Self, Error> {
+        let is_same =
+            (decoder.info().channels, decoder.info().frames) == (info.channels, info.frames);
+        if !is_same {
+            Err(Error::Damaged("it has changed since it was loaded".to_owned()))
+        } else if is_short(info) {
+            planes(decoder, info, frames, count, i16::from_f32).map(Self::Short)
+        } else {
+            let tamed = |sample: f32| {
+                if sample.is_nan() { 0.0 } else { math::flush(sample.clamp(-LOUDEST, LOUDEST)) }
+            };
+            planes(decoder, info, frames, count, tamed).map(Self::Float)
+        }
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        (size_of_val(i16::of(self)) + size_of_val(f32::of(self))) as u64
+    }
+
+    /// The lowest and the highest sample in a range of frames.
+    pub(super) fn extremes(&self, channels: usize, frames: Range<usize>) -> [f32; 2] {
+        fn of<T: Kept>(
+            page: &Page,
+            channels: usize,
+            frames: Range<usize>,
+        ) -> impl Iterator<Item = f32> {
+            let planes = T::of(page).chunks((T::of(page).len() / channels).max(1));
+            planes
+                .flat_map(move |plane| plane.iter().take(frames.end).skip(frames.start))
+                .map(|sample| sample.to_f32())
+        }
+        let samples =
+            of::<i16>(self, channels, frames.clone()).chain(of::<f32>(self, channels, frames));
+        samples.fold([0.0; 2], |[low, high], sample| [sample.min(low), sample.max(high)])
+    }
+}
+
+fn planes<T: Sample>(
+    decoder: &mut Decoder,
+    info: &Info,
+    frames: Range<u64>,
+    count: Count<'_>,
+    keep: impl Fn(f32) -> T,
+) -> Result<Box<[T]>, Error> {
+    let (len, width) = ((frames.end - frames.start) as usize, info.channels);
+    let mut planes = vec![T::default(); len * channels(info)];
+    let mut buffer = vec![0.0; (PIECE_SAMPLES / width).min(len) * width];
+    for done in (0..len).step_by(PIECE_SAMPLES / width) {
+        let piece = &mut buffer[..(len - done).min(PIECE_SAMPLES / width) * width];
+        decoder.read(frames.start + done as u64, piece)?;
+        for (side, plane) in planes.chunks_mut(len).enumerate() {
+            let plane = plane[done..].iter_mut();
+            match width {
+                1 => plane.zip(&*piece).for_each(|(out, sample)| *out = keep(*sample)),
+                2 => plane
+                    .zip(piece.as_chunks::<2>().0)
+                    .for_each(|(out, frame)| *out = keep(frame[side])),
+                _ => plane
+                    .zip(piece.chunks(width))
+                    .for_each(|(out, frame)| *out = keep(fold_down(frame, side))),
+            }
+        }
+        count((piece.len() / width) as u64 * bytes_a_frame(info))?;
+    }
+    Ok(planes.into())
+}
+
+/// One side of a frame of three channels or more, in the usual order of WAV and FLAC. As in ITU-R
+/// BS.775, the centre and the surrounds come in 3 dB down, and the bass effects channel not at all.
+fn fold_down(frame: &[f32], side: usize) -> f32 {
+    let (centre, surrounds) = match frame.len() {
+        3 | 5 => (frame[2], &frame[3..]),
+        6 | 8 => (frame[2], &frame[4..]),
+        7 => (frame[2] + frame[4] * std::f32::consts::FRAC_1_SQRT_2, &frame[5..]),
+        _ => (0.0, &frame[2..]),
+    };
+    frame[side]
+        + (centre + surrounds.iter().skip(side).step_by(2).sum::<f32>())
+            * std::f32::consts::FRAC_1_SQRT_2
+}

@@ -1,0 +1,282 @@
+//! Reading a sample along a route, from memory or from the stream.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use consort_core::{CURSOR_PAGES, Failure, Stream};
+use consort_dsp::resample::{self, FRAME, MAX_SPAN, Quality, Resampler};
+use consort_dsp::simd::Simd;
+use consort_dsp::{QUANTUM, Quantum, math};
+
+use super::route::{Route, Run};
+use crate::sampler::sound::{Kept, PAGE_FRAMES, Page, Sample};
+
+const PAGE: i64 = PAGE_FRAMES as i64;
+/// Pages are ordered this far ahead.
+const READ_AHEAD_S: f32 = 0.3;
+/// The stream is looked at again after so many frames.
+const SLACK: i64 = 1024;
+
+/// Where a voice is in its sample.
+#[derive(Clone, Debug, Default)]
+pub struct Playhead {
+    /// Along the route.
+    pub position: i64,
+    pub step: i64,
+    /// Places that are the sample's frames plus an offset, where no copy is needed.
+    straight: (Range<i64>, i64),
+    /// The stream has all that lies before this place.
+    fetched: i64,
+    route: Route,
+}
+
+/// Where the frames round a seam, or of two pages, are put together.
+pub struct Windows {
+    pub short: [Vec<i16>; 2],
+    pub float: [Vec<f32>; 2],
+}
+
+impl Default for Windows {
+    fn default() -> Self {
+        Self {
+            short: [0; 2].map(|_| vec![0; MAX_SPAN]),
+            float: [0; 2].map(|_| vec![0.0; MAX_SPAN]),
+        }
+    }
+}
+
+/// The frames of one sample that one voice can reach.
+#[derive(Clone, Copy)]
+pub struct Frames<'a> {
+    pub sample: &'a Sample,
+    pub stream: &'a Stream<Sample>,
+    pub cursor: usize,
+}
+
+impl<'a> Frames<'a> {
+    /// The first frame of the page that holds a frame, and that page if it is here.
+    #[inline(always)]
+    fn page_at(self, frame: i64) -> (i64, Option<&'a Page>) {
+        if !self.sample.streams() {
+            return (0, self.sample.page(0));
+        }
+        let number = (frame / PAGE) as u32;
+        (
+            frame - frame % PAGE,
+            self.sample.page(number).or_else(|| self.stream.page(self.cursor, number)),
+        )
+    }
+
+    /// Calls `put` with each of a channel's samples along a run. What isn't here is silent.
+    #[inline(always)]
+    fn copy<T: Kept>(
+        self,
+        channel: usize,
+        (mut frame, direction): (i64, i64),
+        mut out: &mut [T],
+        mut put: impl FnMut(&mut T, T),
+    ) {
+        while !out.is_empty() {
+            let (first, page) = self.page_at(frame);
+            let Some(samples) = page.map(T::of) else {
+                return out.iter_mut().for_each(|out| put(out, T::default()));
+            };
+            let (len, at) =
+                (samples.len() >> (self.sample.channels() - 1), (frame - first) as usize);
+            let plane = &samples[channel * len..][..len];
+            let count = out.len().min(if direction > 0 { len - at } else { at + 1 });
+            let piece = out.split_off_mut(..count).expect("there is that much room").iter_mut();
+            match direction {
+                1 => piece.zip(&plane[at..]).for_each(|(out, sample)| put(out, *sample)),
+                _ => {
+                    piece.zip(plane[..=at].iter().rev()).for_each(|(out, sample)| put(out, *sample))
+                }
+            }
+            frame += direction * count as i64;
+        }
+    }
+}
+
+impl Playhead {
+    pub fn new(route: Route, place: i64) -> Self {
+        Self { position: place * FRAME, step: FRAME, straight: (0..0, 0), fetched: i64::MIN, route }
+    }
+
+    pub fn place(&self) -> i64 {
+        self.position >> 32
+    }
+
+    /// The sample's frame that is being played.
+    pub fn frame(&self) -> Option<i64> {
+        self.route.run(self.place()).frame
+    }
+
+    /// Whether all that is left is silence.
+    #[inline(always)]
+    pub fn is_over(&self, quality: Quality) -> bool {
+        self.place() >= self.straight.0.end && self.span(quality).start >= self.route.len()
+    }
+
+    #[inline(always)]
+    fn span(&self, quality: Quality) -> Range<i64> {
+        Resampler::span(quality, self.position, self.step)
+    }
+
+    pub fn leave_loop(&mut self, quality: Quality) {
+        self.route.leave_loop(self.span(quality).end);
+        (self.straight.0, self.fetched) = (0..0, i64::MIN);
+    }
+
+    /// Moves on by a quantum.
+    #[inline(always)]
+    pub fn advance(&mut self) {
+        const FAR: i64 = 3 << 29;
+        self.position += QUANTUM as i64 * self.step;
+        if self.place() > FAR {
+            self.rewind();
+        }
+    }
+
+    fn rewind(&mut self) {
+        let places = self.route.rewind(self.place());
+        self.position -= places * FRAME;
+        (self.straight.0, self.fetched) = (0..0, self.fetched.saturating_sub(places));
+    }
+
+    /// Renders a quantum of each of the sample's channels.
+    #[inline(always)]
+    pub fn read<S: Simd, T: Kept>(
+        &mut self,
+        simd: S,
+        (resampler, quality): (Resampler, Quality),
+        frames: Frames<'_>,
+        windows: &mut [Vec<T>; 2],
+        out: &mut [Quantum],
+    ) {
+        let (span, mut at) = (self.span(quality), 0);
+        let len = (span.end - span.start) as usize;
+        if span.start < self.straight.0.start || span.end > self.straight.0.end {
+            let run = self.route.run(span.start);
+            self.straight = match run {
+                Run { frame: Some(frame), direction: 1, blend: None, len } => {
+                    (span.start..span.start + len, frame - span.start)
+                }
+                _ => (0..0, 0),
+            };
+        }
+        let mut page: &[T] = &[];
+        if span.end <= self.straight.0.end && !self.straight.0.is_empty() {
+            let (first, found) = frames.page_at(span.start + self.straight.1);
+            (page, at) =
+                (found.map_or(page, T::of), (span.start + self.straight.1 - first) as usize);
+        }
+        let plane_len = page.len() >> (out.len() - 1);
+        for (channel, (out, window)) in out.iter_mut().zip(windows).enumerate() {
+            let window = if at + len <= plane_len {
+                let window = &page[channel * plane_len + at..][..len];
+                resample::prefetch(window);
+                window
+            } else {
+                self.assemble(frames, channel, span.clone(), &mut window[..len]);
+                &window[..len]
+            };
+            resampler.read(simd, (quality, self.position, self.step), window, out);
+        }
+    }
+
+    #[inline(never)]
+    fn assemble<T: Kept>(
+        &self,
+        frames: Frames<'_>,
+        channel: usize,
+        span: Range<i64>,
+        mut window: &mut [T],
+    ) {
+        for Run { len, frame, direction, blend } in self.route.runs(span) {
+            let out = window.split_off_mut(..len as usize).expect("the runs cover the window");
+            match frame {
+                Some(frame) => {
+                    frames.copy(channel, (frame, direction), out, |out, sample| *out = sample)
+                }
+                None => out.fill(T::default()),
+            }
+            if let Some((frame, mut passed)) = blend {
+                frames.copy(channel, (frame, direction), out, |out, early: T| {
+                    let share = math::ease((passed as f32 + 0.5) / self.route.crossfade as f32);
+                    *out = T::from_f32(math::flush(
+                        out.to_f32() + (early.to_f32() - out.to_f32()) * share,
+                    ));
+                    passed += 1;
+                });
+            }
+        }
+    }
+
+    /// Orders the pages that will be needed soon. Returns whether those are here that are needed for
+    /// this quantum and for `fade_frames` after it.
+    pub fn fetch(
+        &mut self,
+        (stream, cursor): (&mut Stream<Sample>, usize),
+        sample: &Arc<Sample>,
+        quality: Quality,
+        (sample_rate, fade_frames): (f32, f32),
+    ) -> Result<bool, Failure> {
+        let (span, speed) = (self.span(quality), self.step as f32 / FRAME as f32);
+        let needed = span.end + ((fade_frames * speed) as i64).min(2 * PAGE);
+        if needed <= self.fetched {
+            return Ok(true);
+        }
+        let ahead = needed + SLACK + (READ_AHEAD_S * sample_rate * speed) as i64;
+        let mut wanted = Wanted { pages: [0; CURSOR_PAGES], count: 0, sample };
+        // A quicker step looks further back.
+        wanted.add(
+            &self.route,
+            span.start - if quality == Quality::Best { PAGE / 2 } else { 0 }..needed + SLACK,
+        );
+        let urgent = wanted.count;
+        // A release may take the voice past the end of its loop at any moment.
+        if self.route.repeats > 0 {
+            let last = Route { repeats: 0, ..self.route.clone() };
+            wanted.add(&last, last.looped.end - last.crossfade..last.looped.end + 2 * PAGE);
+        }
+        wanted.add(&self.route, needed + SLACK..ahead);
+        let is_here = stream.want(cursor, sample, &wanted.pages[..wanted.count], urgent)?;
+        self.fetched = if is_here { needed + SLACK } else { i64::MIN };
+        Ok(is_here)
+    }
+}
+
+/// The pages that aren't among a sample's heads, in the order in which they are needed.
+struct Wanted<'a> {
+    pages: [u32; CURSOR_PAGES],
+    count: usize,
+    sample: &'a Sample,
+}
+
+impl Wanted<'_> {
+    fn add(&mut self, route: &Route, mut places: Range<i64>) {
+        // Two passes of a loop have shown all its pages.
+        const MAX_RUNS: usize = 6;
+        for Run { len, frame, direction, blend } in route.runs(places.clone()).take(MAX_RUNS) {
+            for first in frame.into_iter().chain(blend.map(|blend| blend.0)) {
+                let (from, to) = (first / PAGE, (first + direction * (len - 1)) / PAGE);
+                for page in (0..=(to - from).abs().min(CURSOR_PAGES as i64))
+                    .map(|turn| (from + direction * turn) as u32)
+                {
+                    if self.count < CURSOR_PAGES
+                        && self.sample.page(page).is_none()
+                        && !self.pages[..self.count].contains(&page)
+                    {
+                        self.pages[self.count] = page;
+                        self.count += 1;
+                    }
+                }
+            }
+            places.start += len;
+        }
+        let after_loop = route.len() - (route.end - route.looped.end);
+        if !places.is_empty() && after_loop > places.start {
+            self.add(route, after_loop..places.end);
+        }
+    }
+}
