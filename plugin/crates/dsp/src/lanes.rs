@@ -155,16 +155,16 @@ pub fn sum<S: Simd>(simd: S, voices: &LaneQuantum, out: &mut Quantum) {
     }
 }
 
-/// Three perfect shuffles transpose an 8 × 8 tile.
+/// Transposes an 8 × 8 tile, as four tiles of 4 × 4.
 #[inline(always)]
 pub(crate) fn transpose<S: Simd>(rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
-    shuffle(shuffle(shuffle(rows)))
-}
-
-#[inline(always)]
-fn shuffle<S: Simd>([a, b, c, d, e, f, g, h]: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
-    let (ae, bf, cg, dh) = (a.interleave(e), b.interleave(f), c.interleave(g), d.interleave(h));
-    [ae.0, ae.1, bf.0, bf.1, cg.0, cg.1, dh.0, dh.1]
+    let (mut left, mut right) = ([rows[0]; 4], [rows[0]; 4]);
+    for row in 0..4 {
+        let (upper, lower) = (rows[row].split(), rows[row + 4].split());
+        (left[row], right[row]) = (upper.0.combine(lower.0), upper.1.combine(lower.1));
+    }
+    let ([a, b, c, d], [e, f, g, h]) = (gather::taps(left), gather::taps(right));
+    [a, b, c, d, e, f, g, h]
 }
 
 #[cfg(test)]

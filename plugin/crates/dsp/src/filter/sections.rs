@@ -1,10 +1,10 @@
-//! Second-order sections for voices whose filters differ. Any eight run side by side, whatever
+//! Second-order sections for voices whose filters differ. Any sixteen run side by side, whatever
 //! their kinds, so lanes stay full and a voice without a filter takes none.
 
 use fearless_simd::{f32x8, prelude::*};
 
 use super::Integrators;
-use crate::lanes::{self, LANES, LaneQuantum, Lanes};
+use crate::lanes::{self, LANES, LaneQuantum};
 use crate::{QUANTUM, Quantum, math};
 
 /// The most sections that one signal passes through.
@@ -64,91 +64,140 @@ impl Section {
     }
 }
 
-/// Up to [`LANES`] signals, each with its own sections.
+/// How many signals a [`Batch`] takes: two vectors, since one alone would leave each frame waiting for
+/// the last.
+pub const BATCH: usize = 2 * LANES;
+
+/// Up to [`BATCH`] signals, each with its own sections.
+#[derive(Default)]
 pub struct Batch {
     /// What [`run`](Self::run) filters in place.
-    pub signals: [Quantum; LANES],
+    pub signals: [Quantum; BATCH],
     /// By stage and lane.
-    sections: [[Section; LANES]; MAX_SECTIONS],
-    depths: [usize; LANES],
-    frames: LaneQuantum,
+    sections: [[Section; BATCH]; MAX_SECTIONS],
+    depths: [u8; BATCH],
+    frames: [LaneQuantum; 2],
 }
 
-impl Default for Batch {
-    fn default() -> Self {
-        Self {
-            signals: Default::default(),
-            sections: Default::default(),
-            depths: [0; LANES],
-            frames: [Lanes::default(); QUANTUM],
-        }
-    }
-}
+/// The sections of eight lanes, value by value.
+type Values<S> = [f32x8<S>; LANES];
 
 impl Batch {
-    /// Gives a lane its next section.
+    /// Gives a lane its sections.
     #[inline(always)]
-    pub fn push(&mut self, lane: usize, section: &Section) {
-        self.sections[self.depths[lane]][lane] = *section;
-        self.depths[lane] += 1;
+    pub fn fill<'a>(&mut self, lane: usize, sections: impl ExactSizeIterator<Item = &'a Section>) {
+        self.depths[lane] = sections.len() as u8;
+        for (stage, section) in self.sections.iter_mut().zip(sections) {
+            stage[lane] = *section;
+        }
     }
 
-    /// Brings a section that has been pushed up to date, after the run.
+    /// Brings those sections up to date, after the run.
     #[inline(always)]
-    pub fn update(&self, lane: usize, stage: usize, section: &mut Section) {
-        section.now = self.sections[stage][lane].now;
+    pub fn update<'a>(&self, lane: usize, sections: impl Iterator<Item = &'a mut Section>) {
+        for (stage, section) in self.sections.iter().zip(sections) {
+            section.now = stage[lane].now;
+        }
     }
 
     /// Filters the signals. `is_moving` may be false if every section has landed.
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, is_moving: bool) {
-        let depths = std::mem::take(&mut self.depths);
-        lanes::interleave(simd, &self.signals, &mut self.frames);
-        for (stage, sections) in
-            self.sections[..depths.into_iter().fold(0, usize::max)].iter_mut().enumerate()
-        {
-            let [mut now, mut rise] = [[f32x8::splat(simd, 0.0); LANES]; 2];
-            for (lane, section) in sections.iter_mut().enumerate() {
-                if depths[lane] <= stage {
-                    *section = Section::new(Tuning::OPEN);
-                }
-                now[lane] = f32x8::load_array_ref(simd, &section.now);
-                rise[lane] = f32x8::load_array_ref(simd, &section.rise);
+        simd.vectorize(
+            #[inline(always)]
+            || match self.depths[LANES] {
+                0 => self.run_vectors::<S, 1>(simd, is_moving),
+                _ => self.run_vectors::<S, 2>(simd, is_moving),
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn run_vectors<S: Simd, const N: usize>(&mut self, simd: S, is_moving: bool) {
+        let (depths, signals) =
+            (std::mem::take(&mut self.depths), self.signals.as_chunks_mut::<LANES>().0);
+        for (signals, frames) in signals.iter().zip(&mut self.frames[..N]) {
+            lanes::interleave(simd, signals, frames);
+        }
+        for (stage, sections) in (0..depths.into_iter().fold(0, u8::max)).zip(&mut self.sections) {
+            for (section, depth) in
+                sections.iter_mut().zip(&depths[..N * LANES]).filter(|(_, depth)| **depth <= stage)
+            {
+                // A lane that is empty needn't keep the others from the shorter loop.
+                *section =
+                    if *depth == 0 { Section::default() } else { Section::new(Tuning::OPEN) };
             }
-            let now = match is_moving {
-                true => {
-                    filter(lanes::transpose(now), Some(lanes::transpose(rise)), &mut self.frames)
+            let sections = sections.as_chunks_mut::<LANES>().0;
+            let [mut now, mut rise] = [[[f32x8::splat(simd, 0.0); LANES]; N]; 2];
+            let mut is_lowpass = true;
+            for (vector, sections) in sections[..N].iter().enumerate() {
+                for (lane, section) in sections.iter().enumerate() {
+                    now[vector][lane] = f32x8::load_array_ref(simd, &section.now);
                 }
-                false => filter(lanes::transpose(now), None, &mut self.frames),
-            };
-            for (section, now) in sections.iter_mut().zip(lanes::transpose(now)) {
-                now.store_array(&mut section.now);
+                now[vector] = lanes::transpose(now[vector]);
+                is_lowpass &= has_only_lowpass(&now[vector]);
+                if is_moving {
+                    for (lane, section) in sections.iter().enumerate() {
+                        rise[vector][lane] = f32x8::load_array_ref(simd, &section.rise);
+                    }
+                    rise[vector] = lanes::transpose(rise[vector]);
+                    is_lowpass &= has_only_lowpass(&rise[vector]);
+                }
+            }
+            // Each arm is a loop of its own, with only the arithmetic that it needs.
+            match (is_lowpass, is_moving) {
+                (true, false) => filter::<S, N, true>(&mut now, None, &mut self.frames),
+                (true, true) => filter::<S, N, true>(&mut now, Some(&rise), &mut self.frames),
+                (false, false) => filter::<S, N, false>(&mut now, None, &mut self.frames),
+                (false, true) => filter::<S, N, false>(&mut now, Some(&rise), &mut self.frames),
+            }
+            for (sections, now) in sections.iter_mut().zip(now) {
+                for (section, now) in sections.iter_mut().zip(lanes::transpose(now)) {
+                    now.store_array(&mut section.now);
+                }
             }
         }
-        lanes::deinterleave(simd, &self.frames, &mut self.signals);
+        for (signals, frames) in signals.iter_mut().zip(&self.frames[..N]) {
+            lanes::deinterleave(simd, frames, signals);
+        }
     }
+}
+
+#[inline(always)]
+fn has_only_lowpass<S: Simd>(&[.., of_input, of_band, _]: &Values<S>) -> bool {
+    (of_input.simd_eq(0.0) & of_band.simd_eq(0.0)).all_true()
 }
 
 /// [`Integrators::tick`], arranged so that each frame waits for only three operations of the last.
 #[inline(always)]
-fn filter<S: Simd>(
-    mut now: [f32x8<S>; LANES],
-    rise: Option<[f32x8<S>; LANES]>,
-    frames: &mut LaneQuantum,
-) -> [f32x8<S>; LANES] {
-    for frame in frames {
-        if let Some(rise) = rise {
+fn filter<S: Simd, const N: usize, const IS_LOWPASS: bool>(
+    kept: &mut [Values<S>; N],
+    rise: Option<&[Values<S>; N]>,
+    frames: &mut [LaneQuantum; 2],
+) {
+    let mut vectors = *kept;
+    for frame in 0..QUANTUM {
+        for (vector, (now, frames)) in vectors.iter_mut().zip(&mut *frames).enumerate() {
             for at in 2..LANES {
-                now[at] += rise[at];
+                if let Some(rise) = rise.filter(|_| !(IS_LOWPASS && matches!(at, 5 | 6))) {
+                    now[at] += rise[vector][at];
+                }
             }
+            let [band, low, leak, to_band, to_low, of_input, of_band, of_low] = *now;
+            let input = frames[frame].load(band.simd);
+            let error = input - low;
+            now[0] = (band - leak * band) + to_band * error;
+            now[1] = (low + to_band * band) + to_low * error;
+            let lowpass = of_low * (low + now[1]);
+            frames[frame].store(if IS_LOWPASS {
+                lowpass
+            } else {
+                of_input * input + of_band * (band + now[0]) + lowpass
+            });
         }
-        let [band, low, leak, to_band, to_low, of_input, of_band, of_low] = now;
-        let input = frame.load(band.simd);
-        let error = input - low;
-        now[0] = (band - leak * band) + to_band * error;
-        now[1] = (low + to_band * band) + to_low * error;
-        frame.store(of_input * input + of_band * (band + now[0]) + of_low * (low + now[1]));
     }
-    (now[0], now[1]) = (math::flush(now[0]), math::flush(now[1]));
-    now
+    for now in &mut vectors {
+        (now[0], now[1]) = (math::flush(now[0]), math::flush(now[1]));
+    }
+    *kept = vectors;
 }

@@ -74,7 +74,7 @@ impl Taps {
             for (frame, pair) in pairs.iter_mut().enumerate() {
                 *pair = gather::rows(simd, sums.as_flattened(), [4 * frame, 4 * (frame + 4)]);
             }
-            gather::row_sums(pairs).store_array(frames);
+            gather::row_sums::<S, f32>(pairs).store_array(frames);
         }
     }
 

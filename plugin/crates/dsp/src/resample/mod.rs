@@ -6,7 +6,7 @@ mod short;
 
 use std::ops::Range;
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x4, f32x8, prelude::*};
 
 use crate::{QUANTUM, Quantum};
 
@@ -34,13 +34,21 @@ pub trait Sample: Copy + Default + Send + Sync + 'static {
     /// The nearest sample to such a number.
     fn from_f32(value: f32) -> Self;
 
-    /// Weighs eight samples at each of two places, and leaves four partial sums for each.
+    /// The standard interpolator's rows.
     #[doc(hidden)]
-    fn weigh<S: Simd>(simd: S, taps: &short::Taps, places: [(&[Self; 8], usize); 2]) -> f32x8<S>;
+    fn table(taps: &short::Taps) -> &[[Self; short::TAPS]; short::PHASES];
 
-    /// What those sums are to be multiplied by.
+    /// The bits of four partial sums of samples times a row.
     #[doc(hidden)]
-    const SCALE: f32;
+    fn weigh<S: Simd>(
+        simd: S,
+        samples: &[Self; short::TAPS],
+        row: &[Self; short::TAPS],
+    ) -> f32x4<S>;
+
+    /// From those of frames 0 and 4, 1 and 5, 2 and 6, and 3 and 7, to the eight frames.
+    #[doc(hidden)]
+    fn total<S: Simd>(pairs: [f32x8<S>; 4]) -> f32x8<S>;
 }
 
 /// The filters, which all voices share.
@@ -72,41 +80,54 @@ impl Resampler {
         [half - 1, half]
     }
 
-    /// Renders one quantum. `window` holds the [`span`](Self::span), and `step` is above zero and at
-    /// most [`MAX_STEP`].
+    /// Renders one quantum of each channel. Each window holds the [`span`](Self::span), and `step` is
+    /// above zero and at most [`MAX_STEP`].
     #[inline(always)]
-    pub fn read<S: Simd, T: Sample>(
+    pub fn read<S: Simd, T: Sample, const CHANNELS: usize>(
         self,
         simd: S,
         (quality, position, step): (Quality, i64, i64),
-        window: &[T],
-        out: &mut Quantum,
+        windows: [&[T]; CHANNELS],
+        out: &mut [Quantum; CHANNELS],
     ) {
-        let (fraction, before) = (position as u32, Self::reach(quality, step)[0]);
-        if (fraction, step) == (0, FRAME) {
-            for (out, sample) in out.iter_mut().zip(&window[before as usize..][..QUANTUM]) {
-                *out = sample.to_f32();
+        let (fraction, is_as_recorded) = (position as u32, (position as u32, step) == (0, FRAME));
+        if quality == Quality::Standard && !is_as_recorded {
+            return self.short.read(simd, windows, (fraction, step as u64), out);
+        }
+        let before = Self::reach(quality, step)[0];
+        for (window, out) in windows.into_iter().zip(out) {
+            if is_as_recorded {
+                for (out, sample) in out.iter_mut().zip(&window[before as usize..][..QUANTUM]) {
+                    *out = sample.to_f32();
+                }
+            } else {
+                self.read_best(simd, window, (fraction, step, before), out);
             }
-        } else if quality == Quality::Standard {
-            self.short.read(simd, window, fraction, step as u64, out);
-        } else if step <= FRAME {
-            self.long.gather(simd, window, fraction, step as u64, out);
-        } else {
-            self.long.scatter(simd, window, -(before << 32) - i64::from(fraction), step, out);
         }
     }
-}
 
-/// Asks for the memory that will be read next. A processor's own guesses can't follow hundreds of
-/// voices.
-#[inline(always)]
-pub fn prefetch<T>(_window: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 1..=size_of::<T>() / 2 + 1 {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        let address = _window.as_ptr_range().end.cast::<i8>().wrapping_add(64 * line);
-        // SAFETY: a prefetch reads nothing, so any address will do, and all of x86-64 has it.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address) };
+    /// It is kept apart, so that the standard loop stays small.
+    #[inline(never)]
+    fn read_best<S: Simd, T: Sample>(
+        self,
+        simd: S,
+        window: &[T],
+        (fraction, step, before): (u32, i64, i64),
+        out: &mut Quantum,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || match step <= FRAME {
+                true => self.long.gather(simd, window, fraction, step as u64, out),
+                false => self.long.scatter(
+                    simd,
+                    window,
+                    -(before << 32) - i64::from(fraction),
+                    step,
+                    out,
+                ),
+            },
+        );
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{QUANTUM, Quantum, gather};
 
 pub const TAPS: usize = 8;
 /// Rounding to so many positions leaves spurs of −73 dB at 10 kHz, and the table fits in the cache.
-const PHASES: usize = 1024;
+pub const PHASES: usize = 1024;
 /// A whole tap of 1. The taps' magnitudes sum to 1.6, so no sum of products overflows.
 const UNITY: f64 = 16_384.0;
 /// The rows are least-squares fits to an ideal delay, over bands from zero up to these cycles a
@@ -59,39 +59,45 @@ fn solve(mut matrix: [[f64; TAPS]; TAPS], mut sums: [f64; TAPS]) -> [f64; TAPS] 
 
 impl Taps {
     #[inline(always)]
-    pub(super) fn read<S: Simd, T: Sample>(
+    pub(super) fn read<S: Simd, T: Sample, const CHANNELS: usize>(
         &self,
         simd: S,
-        window: &[T],
-        fraction: u32,
-        step: u64,
-        out: &mut Quantum,
+        windows: [&[T]; CHANNELS],
+        (fraction, step): (u32, u64),
+        out: &mut [Quantum; CHANNELS],
     ) {
-        let last = u64::from(fraction) + (QUANTUM as u64 - 1) * step;
-        assert!(step <= super::MAX_STEP as u64 && (last >> 32) as usize + TAPS <= window.len());
-        let mut position = u64::from(fraction);
-        for frames in out.as_chunks_mut::<8>().0 {
-            let mut pairs = [f32x8::splat(simd, 0.0); 4];
-            for pair in &mut pairs {
-                let place = |position: u64| {
-                    let first = window.as_ptr().wrapping_add((position >> 32) as usize);
+        let last = u64::from(fraction) + (QUANTUM as u64 - 1) * step.min(super::MAX_STEP as u64);
+        assert!(
+            step <= super::MAX_STEP as u64
+                && windows.iter().all(|window| (last >> 32) as usize + TAPS <= window.len())
+        );
+        let (table, mut position) = (T::table(self), u64::from(fraction));
+        for first in (0..QUANTUM).step_by(8) {
+            let mut pairs = [[f32x8::splat(simd, 0.0); 4]; CHANNELS];
+            for frame in 0..4 {
+                let (early, late) = (position, position + 4 * step);
+                let rows = [early, late]
+                    .map(|position| &table[(position as u32 >> (32 - PHASES.ilog2())) as usize]);
+                for (pairs, window) in pairs.iter_mut().zip(windows) {
                     // SAFETY: no position passes `last`, whose taps lie in the window. Checking each
-                    // would add a fifth to the time.
-                    let samples = unsafe { &*first.cast::<[T; TAPS]>() };
-                    (samples, (position as u32 >> (32 - PHASES.ilog2())) as usize)
-                };
-                *pair = T::weigh(simd, self, [place(position), place(position + 4 * step)]);
+                    // would add a third to the time.
+                    let [early, late] = [early, late].map(|position| unsafe {
+                        &*window.as_ptr().add((position >> 32) as usize).cast()
+                    });
+                    pairs[frame] =
+                        T::weigh(simd, early, rows[0]).combine(T::weigh(simd, late, rows[1]));
+                }
                 position += step;
             }
             position += 4 * step;
-            (gather::row_sums(pairs) * T::SCALE).store_array(frames);
+            for (out, pairs) in out.iter_mut().zip(pairs) {
+                T::total(pairs).store_slice(&mut out[first..first + 8]);
+            }
         }
     }
 }
 
 impl Sample for i16 {
-    const SCALE: f32 = 1.0 / (32_768.0 * UNITY as f32);
-
     #[inline(always)]
     fn to_f32(self) -> f32 {
         f32::from(self) * (1.0 / 32_768.0)
@@ -103,18 +109,25 @@ impl Sample for i16 {
     }
 
     #[inline(always)]
-    fn weigh<S: Simd>(simd: S, taps: &Taps, [low, high]: [(&[Self; 8], usize); 2]) -> f32x8<S> {
-        let samples =
-            i16x8::load_array_ref(simd, low.0).combine(i16x8::load_array_ref(simd, high.0));
-        let weights = i16x8::load_array_ref(simd, &taps.whole[low.1])
-            .combine(i16x8::load_array_ref(simd, &taps.whole[high.1]));
-        samples.pairwise_dot_product(weights).to_float()
+    fn table(taps: &Taps) -> &[[Self; TAPS]; PHASES] {
+        &taps.whole
+    }
+
+    #[inline(always)]
+    fn weigh<S: Simd>(simd: S, samples: &[Self; TAPS], row: &[Self; TAPS]) -> f32x4<S> {
+        let sums = i16x8::load_array_ref(simd, samples)
+            .pairwise_dot_product(i16x8::load_array_ref(simd, row));
+        f32x4::from_bits(sums.cast_unsigned())
+    }
+
+    #[inline(always)]
+    fn total<S: Simd>(pairs: [f32x8<S>; 4]) -> f32x8<S> {
+        let sums: f32x8<S> = gather::row_sums::<S, i32>(pairs).to_bits().cast_signed().to_float();
+        sums * (1.0 / (32_768.0 * UNITY as f32))
     }
 }
 
 impl Sample for f32 {
-    const SCALE: f32 = 1.0;
-
     #[inline(always)]
     fn to_f32(self) -> f32 {
         self
@@ -126,18 +139,19 @@ impl Sample for f32 {
     }
 
     #[inline(always)]
-    fn weigh<S: Simd>(simd: S, taps: &Taps, [low, high]: [(&[Self; 8], usize); 2]) -> f32x8<S> {
-        partial_sums(simd, low.0, &taps.real[low.1]).combine(partial_sums(
-            simd,
-            high.0,
-            &taps.real[high.1],
-        ))
+    fn table(taps: &Taps) -> &[[Self; TAPS]; PHASES] {
+        &taps.real
     }
-}
 
-#[inline(always)]
-fn partial_sums<S: Simd>(simd: S, samples: &[f32; TAPS], weights: &[f32; TAPS]) -> f32x4<S> {
-    let (early, late) =
-        (f32x8::load_array_ref(simd, samples) * f32x8::load_array_ref(simd, weights)).split();
-    early + late
+    #[inline(always)]
+    fn weigh<S: Simd>(simd: S, samples: &[Self; TAPS], row: &[Self; TAPS]) -> f32x4<S> {
+        let (early, late) =
+            (f32x8::load_array_ref(simd, samples) * f32x8::load_array_ref(simd, row)).split();
+        early + late
+    }
+
+    #[inline(always)]
+    fn total<S: Simd>(pairs: [f32x8<S>; 4]) -> f32x8<S> {
+        gather::row_sums::<S, f32>(pairs)
+    }
 }

@@ -27,6 +27,8 @@ use crate::{sfz, soundfont};
 pub const MAX_REGIONS: usize = 250_000;
 /// How many controllers there are. Those past MIDI's 128 are moved by knobs.
 pub const CONTROLLERS: usize = 512;
+/// The controller that stands for the pressure on a key.
+pub const KEY_PRESSURE: u8 = 130;
 /// The bank in which a SoundFont keeps its drum kits.
 pub const DRUM_BANK: u16 = 128;
 

@@ -2,7 +2,7 @@
 
 use consort_core::params::Unit;
 
-use crate::bank::CONTROLLERS;
+use crate::bank::{CONTROLLERS, KEY_PRESSURE};
 
 /// Stands for a controller in the opcodes that are moved by velocity under a name of their own.
 pub const BY_VELOCITY: u16 = CONTROLLERS as u16;
@@ -373,6 +373,7 @@ pub fn parse(name: &str, text: &str, key_shift: f64) -> Result<Opcode, String> {
         "cutoff" | "resonance" | "fil" | "effect" => 1..=2,
         "eq" => 1..=3,
         "time" | "level" | "shape" => 0..=63,
+        "on_locc" | "on_hicc" if numbers == [KEY_PRESSURE.into()] => 0..=u16::MAX,
         "velcurve_" | "on_locc" | "on_hicc" => 0..=127,
         _ => 0..=CONTROLLERS as u16 - 1,
     };

@@ -1,11 +1,13 @@
 //! Which regions a stroke starts, and which voices it and its end bring to an end.
 
+use consort_core::Stream;
 use consort_core::notes::{NoteOn, cc};
 use consort_formats::bank::{Condition, Pedals, Region, Trigger};
 
 use super::Stage;
 use super::knobs::MAX_VOICES;
 use super::player::{NOTES, Stroke};
+use super::sound::Sample;
 use super::voice::{Life, Voice};
 
 /// A stolen voice fades beside the one that replaces it.
@@ -27,7 +29,7 @@ pub struct Choir {
     free: Vec<u16>,
     pub notes: Box<[Option<Sounding>]>,
     /// The voices that have been taken over while their streams were open.
-    pub recycled: Vec<u16>,
+    recycled: Vec<u16>,
 }
 
 impl Default for Choir {
@@ -53,10 +55,13 @@ impl Choir {
 
     /// Frees the voices that are over.
     pub fn sweep(&mut self) {
-        for slot in
-            self.active.extract_if(.., |slot| self.voices[usize::from(*slot)].life == Life::Over)
-        {
-            let voice = &self.voices[usize::from(slot)];
+        self.active.retain(|&slot| {
+            let voice = &mut self.voices[usize::from(slot)];
+            if voice.life != Life::Over {
+                return true;
+            }
+            // The sound outlasts its voices, so this frees nothing.
+            voice.playhead.whole = None;
             if let Some(note) =
                 voice.stroke.note.and_then(|note| self.notes[usize::from(note)].as_mut())
             {
@@ -66,6 +71,18 @@ impl Choir {
                 self.recycled.push(slot);
             }
             self.free.push(slot);
+            false
+        });
+    }
+
+    /// Lets go of the pages of the voices that have been freed.
+    pub fn close_cursors(&mut self, stream: &mut Stream<Sample>) {
+        for cursor in self
+            .recycled
+            .drain(..)
+            .flat_map(|slot| [0, 1].map(|channel| 2 * usize::from(slot) + channel))
+        {
+            stream.close(cursor);
         }
     }
 

@@ -1,12 +1,11 @@
 //! The voice kernel. Each voice is resampled across its frames; those with filters are then gathered
-//! eight channels at a time, and filtered side by side; and each is added to the outputs.
+//! sixteen channels at a time, and filtered side by side; and each is added to the outputs.
 
 use consort_core::Stream;
-use consort_dsp::filter::Batch;
-use consort_dsp::lanes::LANES;
+use consort_dsp::filter::{BATCH, Batch};
 use consort_dsp::resample::Resampler;
 use consort_dsp::simd::Simd;
-use consort_dsp::{QUANTUM, Quantum};
+use consort_dsp::{QUANTUM, Quantum, prefetch};
 
 use super::Stage;
 use super::sound::Sample;
@@ -18,7 +17,7 @@ pub struct Mixdown {
     unfiltered: [Quantum; 2],
     batch: Batch,
     /// The voices in the batch, how many those are, and how many lanes they take.
-    batched: [u16; LANES],
+    batched: [u16; BATCH],
     count: usize,
     lanes: usize,
     is_moving: bool,
@@ -47,16 +46,20 @@ impl Mixdown {
         &mut self,
         simd: S,
         (stage, stream): (&Stage<'_>, &Stream<Sample>),
-        (voices, active): (&mut [Voice], &[u16]),
+        (voices, mut active): (&mut [Voice], &[u16]),
         now: u64,
         out: &mut [Quantum; 4],
     ) -> bool {
-        let (mut active, mut any_is_over) = (active.iter().peekable(), false);
-        while let Some(&&slot) = active.peek() {
+        let mut any_is_over = false;
+        while let [slot, later @ ..] = active {
+            let slot = *slot;
+            if let Some(next) = later.get(1) {
+                prefetch(voices.as_ptr().wrapping_add(usize::from(*next)), Voice::BUSY_LINES);
+            }
             let voice = &mut voices[usize::from(slot)];
             let (channels, is_filtered) =
                 (usize::from(voice.channels), voice.depth > 0 && !voice.is_mute);
-            let has_room = !is_filtered || self.lanes + channels <= LANES;
+            let has_room = !is_filtered || self.lanes + channels <= BATCH;
             if has_room && voice.life != Life::Over && voice.start < now + QUANTUM as u64 {
                 let signals = match (voice.is_mute, is_filtered) {
                     (true, _) => &mut [],
@@ -64,26 +67,31 @@ impl Mixdown {
                     (_, false) => &mut self.unfiltered[..channels],
                 };
                 if !voice.is_mute {
-                    let reach = Reach {
-                        sample: &stage.sound.samples[voice.recording as usize],
-                        stream,
-                        cursor: slot.into(),
-                    };
-                    let filters = (self.resampler, stage.knobs.quality);
-                    match voice.is_short {
-                        true => voice.playhead.read(
+                    let (samples, recordings) = (&*stage.sound.samples, &voice.recordings);
+                    let reach =
+                        Reach { samples, recordings, stream, cursor: 2 * usize::from(slot) };
+                    let (filters, Windows { short, float }) =
+                        ((self.resampler, stage.knobs.quality), &mut self.windows);
+                    match (voice.is_short, signals.first_chunk_mut::<2>()) {
+                        (true, Some(stereo)) => {
+                            voice.playhead.read(simd, filters, reach, short, stereo)
+                        }
+                        (false, Some(stereo)) => {
+                            voice.playhead.read(simd, filters, reach, float, stereo)
+                        }
+                        (true, None) => voice.playhead.read(
                             simd,
                             filters,
                             reach,
-                            &mut self.windows.short,
-                            signals,
+                            short,
+                            std::array::from_mut(&mut signals[0]),
                         ),
-                        false => voice.playhead.read(
+                        (false, None) => voice.playhead.read(
                             simd,
                             filters,
                             reach,
-                            &mut self.windows.float,
-                            signals,
+                            float,
+                            std::array::from_mut(&mut signals[0]),
                         ),
                     }
                 }
@@ -94,9 +102,10 @@ impl Mixdown {
                             .for_each(|signal| signal[..(voice.start - now) as usize].fill(0.0));
                     }
                     for channel in 0..channels {
-                        for sections in &voice.sections[..voice.depth.into()] {
-                            self.batch.push(self.lanes + channel, &sections[channel]);
-                        }
+                        self.batch.fill(
+                            self.lanes + channel,
+                            voice.sections[..voice.depth.into()].iter().map(|pair| &pair[channel]),
+                        );
                     }
                     self.batched[self.count] = slot;
                     (self.count, self.lanes) = (self.count + 1, self.lanes + channels);
@@ -107,9 +116,9 @@ impl Mixdown {
             }
             any_is_over |= voice.life == Life::Over;
             if has_room {
-                active.next();
+                active = later;
             }
-            if self.count > 0 && (!has_room || self.lanes == LANES || active.peek().is_none()) {
+            if self.count > 0 && (!has_room || self.lanes == BATCH || active.is_empty()) {
                 any_is_over |= self.filter(simd, stage, voices, now, out);
             }
         }
@@ -131,10 +140,10 @@ impl Mixdown {
             let voice = &mut voices[usize::from(slot)];
             let channels = usize::from(voice.channels);
             for channel in 0..channels {
-                for (depth, sections) in voice.sections[..voice.depth.into()].iter_mut().enumerate()
-                {
-                    self.batch.update(lane + channel, depth, &mut sections[channel]);
-                }
+                self.batch.update(
+                    lane + channel,
+                    voice.sections[..voice.depth.into()].iter_mut().map(|pair| &mut pair[channel]),
+                );
             }
             voice.mix(simd, stage, now, &self.batch.signals[lane..][..channels], out);
             any_is_over |= voice.life == Life::Over;

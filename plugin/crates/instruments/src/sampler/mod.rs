@@ -12,19 +12,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use consort_core::instrument::{Instrument, Meters, Ports, Settings};
-use consort_core::notes::{CHANNELS, Command, Event, Message, NoteOn, Target, cc};
+use consort_core::notes::{CHANNELS, Command, Dimension, Event, Message, NoteOn, Target, cc};
 use consort_core::params::Smoothed;
 use consort_core::{
     Activity, Attached, Attachment, Failure, Patience, Processor, Reader, Receiver, Setup, Stream,
     WorkerThread, Writer,
 };
 use consort_dsp::{Quantum, Real, math, vectorize};
-use consort_formats::bank::Region;
+use consort_formats::bank::{KEY_PRESSURE, Region};
 
 use self::choir::{Choir, SLOTS};
 pub use self::knobs::{ControllerKnob, KNOBS, SamplerKnobs};
 use self::mixdown::Mixdown;
-use self::player::Player;
+use self::player::{Player, Stroke};
 pub use self::sound::{DEFAULT_MEMORY_MIB, RAW_EXTENSIONS, Sample, Sound, SoundFile};
 use self::voice::Life;
 
@@ -106,7 +106,7 @@ impl Processor for Sampler {
             settings,
             meters: ports.meters.writer()?,
             watched: ports.watched,
-            stream: Stream::new(SLOTS, ports.patience.clone(), WorkerThread::default()),
+            stream: Stream::new(2 * SLOTS, ports.patience.clone(), WorkerThread::default()),
             patience: ports.patience,
             knobs: Smoothed::new(setup.sample_rate),
             seed: 0,
@@ -132,7 +132,7 @@ impl Processor for Sampler {
         if is_sounding {
             self.render(block.try_into().expect("the rack gives it its sends"), start_frame)?;
         }
-        self.choir.recycled.drain(..).for_each(|slot| self.stream.close(slot.into()));
+        self.choir.close_cursors(&mut self.stream);
         self.stream.wake();
         if self.watched.load(Relaxed) {
             self.meters.publish(&self.report());
@@ -230,7 +230,7 @@ impl Sampler {
             });
         }
 
-        let mut may_release = true;
+        let (mut may_release, mut moved) = (true, None);
         match message {
             Message::Reset => self.player.begin(Some(&sound.bank), &self.knobs, self.seed),
             Message::NoteOn(_) => {
@@ -263,27 +263,38 @@ impl Sampler {
                 });
             }
             Message::Control { channel, number, value } => {
-                let on = NoteOn::new(channel, number, f32::from(value) / 127.0);
-                let is_moved = |region: &Region| Choir::is_moved(region, &on);
-                if sound
-                    .regions_on(0, None)
-                    .iter()
-                    .any(|&index| is_moved(&sound.bank.regions[index as usize]))
-                {
-                    let stroke = self.player.strike(
-                        &sound.bank,
-                        &self.knobs,
-                        (None, NoteOn { velocity: 1.0, ..on }),
-                        frame,
-                    );
-                    self.choir.start_all(stage!(self, sound), &stroke, None, frame, is_moved);
-                    self.player.take_turn(&stroke);
-                }
+                moved = Some((NoteOn::new(channel, number, f32::from(value) / 127.0), None))
+            }
+            Message::Express(
+                Target { channel, key: Some(key), .. },
+                Dimension::Pressure,
+                value,
+            ) => {
+                moved = Some((NoteOn::new(channel.unwrap_or(0), KEY_PRESSURE, value), Some(key)));
             }
             Message::Bend { .. } | Message::Pressure { .. } | Message::Express(..) => {
                 may_release = false
             }
             _ => {}
+        }
+        if let Some((control, key)) = moved {
+            let is_moved = |region: &Region| {
+                Choir::is_moved(region, &control)
+                    && key.is_none_or(|key| region.keys.contains(&key))
+            };
+            if sound
+                .regions_on(0, None)
+                .iter()
+                .any(|&index| is_moved(&sound.bank.regions[index as usize]))
+            {
+                let on = NoteOn::new(control.channel, key.unwrap_or(control.key), 1.0);
+                let stroke = Stroke {
+                    pressure: key.map_or(0.0, |_| control.velocity),
+                    ..self.player.strike(&sound.bank, &self.knobs, (None, on), frame)
+                };
+                self.choir.start_all(stage!(self, sound), &stroke, None, frame, is_moved);
+                self.player.take_turn(&stroke);
+            }
         }
         if may_release {
             self.choir.damp(stage!(self, sound), frame);
@@ -301,12 +312,14 @@ impl Sampler {
 
     fn render(&mut self, block: &mut [Quantum; 4], now: u64) -> Result<(), Failure> {
         let Some(sound) = self.sound.as_deref() else { return Ok(()) };
-        let (stage, Choir { voices, active, recycled, .. }) =
-            (stage!(self, sound), &mut self.choir);
-        recycled.drain(..).for_each(|slot| self.stream.close(slot.into()));
+        self.choir.close_cursors(&mut self.stream);
+        let (stage, Choir { voices, active, .. }) = (stage!(self, sound), &mut self.choir);
+
         for &slot in &*active {
             let voice = &mut voices[usize::from(slot)];
-            if voice.needs_care(now) && !voice.care(stage, (&mut self.stream, slot.into()), now)? {
+            if voice.needs_care(now)
+                && !voice.care(stage, (&mut self.stream, 2 * usize::from(slot)), now)?
+            {
                 self.file.get::<SoundFile>().inspect(|file| _ = file.starved.fetch_add(1, Relaxed));
             }
         }
@@ -339,9 +352,9 @@ impl Sampler {
             meters.gauges[gauges::PROGRAMS + channel] =
                 self.player.program(&sound.bank, channel as u8, &self.knobs) as f32;
         }
-        let frames = sound.samples[newest.recording as usize].info.frames as f32;
+        let frames = sound.samples[newest.recordings[0] as usize].info.frames as f32;
         let mut places = voices()
-            .filter(|voice| voice.recording == newest.recording)
+            .filter(|voice| voice.recordings == newest.recordings)
             .filter_map(|voice| voice.playhead.frame());
         meters.gauges[gauges::PLAYHEADS]
             .fill_with(|| places.next().map_or(-1.0, |frame| frame as f32 / frames));

@@ -36,6 +36,8 @@ pub struct Stroke {
     pub random: f32,
     pub frame: u64,
     pub held_s: f32,
+    /// The pressure on a key that has started it.
+    pub pressure: f32,
     pub program: u32,
 }
 
@@ -247,6 +249,7 @@ impl Player {
             random: Random::new(seed).unit(),
             frame,
             held_s: 0.0,
+            pressure: 0.0,
             program: self.program(bank, on.channel, knobs) as u32,
         }
     }
@@ -342,7 +345,7 @@ impl Playing<'_> {
             Source::KeyStep => step(),
             Source::KeyDistance => step().abs(),
             Source::Gate => f32::from(player.allocator.held_keys().latest().is_some()),
-            Source::KeyPressure => note.own(Dimension::Pressure),
+            Source::KeyPressure => note.own(Dimension::Pressure).max(stroke.pressure),
             Source::ChannelPressure => channels[number].pressure(),
             Source::Bend => bend(),
             Source::BendUp => bend().max(0.0),

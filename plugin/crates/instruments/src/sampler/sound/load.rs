@@ -9,11 +9,11 @@ use std::time::SystemTime;
 
 use consort_core::{Failure, Link, contain, lock};
 use consort_formats::audio::{self, Decoder, Info, Raw};
-use consort_formats::bank::{Bank, Condition, Format, Origin, Region, register};
+use consort_formats::bank::{Bank, Format, Origin, Region, register};
 use consort_formats::find::Finder;
 
 use super::pages::{PAGE_FRAMES, bytes_a_frame};
-use super::{Progress, Sample, waves};
+use super::{Progress, Sample, Sound, waves};
 
 /// A file whose sound would take more than this streams from disk.
 pub const DEFAULT_MEMORY_MIB: u32 = 512;
@@ -26,31 +26,6 @@ const MAX_HEADS_BYTES: u64 = 4 << 30;
 /// Further into a sample than this, a note that controllers have moved waits for the disk.
 const MAX_OFFSET_SPREAD: f32 = 4.0 * PAGE_FRAMES as f32;
 const MAX_THREADS: usize = 8;
-
-/// A bank with its recordings.
-pub struct Sound {
-    /// Its regions, programs and problems.
-    pub bank: Bank,
-    /// One for each of its recordings.
-    pub samples: Vec<Arc<Sample>>,
-    /// By program: where each key's regions begin in the list, and that list. Those that controllers
-    /// start come after key 127's.
-    by_key: Vec<([u32; 130], Vec<u32>)>,
-    /// Whether any region starts when a note ends.
-    pub(crate) has_releases: bool,
-}
-
-impl Sound {
-    /// How much memory its samples take.
-    pub fn bytes(&self) -> u64 {
-        self.samples.iter().map(|sample| sample.bytes()).sum()
-    }
-    /// The indices of the regions of a program that a key can start, or with `None` a controller.
-    pub fn regions_on(&self, program: usize, key: Option<u8>) -> &[u32] {
-        let ((starts, regions), key) = (&self.by_key[program], usize::from(key.unwrap_or(128)));
-        &regions[starts[key] as usize..starts[key + 1] as usize]
-    }
-}
 
 /// Tells one file's sound from all others, and from its own earlier versions.
 #[derive(PartialEq, Eq, Hash)]
@@ -114,17 +89,7 @@ pub(super) fn load(link: &Link, raw: Option<Raw>, progress: &Progress) -> Result
         }
         samples.push(sample.unwrap_or_else(|| Arc::clone(&silence)));
     }
-    let has_releases = bank.regions.iter().any(|region| region.trigger.is_at_the_end());
-    Ok(Sound {
-        by_key: bank
-            .programs
-            .iter()
-            .map(|program| by_key(&bank, program.regions.clone()))
-            .collect(),
-        has_releases,
-        bank,
-        samples,
-    })
+    Ok(Sound::new(bank, samples))
 }
 
 /// Does a job for each index, on all cores. A decoder that panics loses only its own file.
@@ -246,24 +211,12 @@ fn shared(
     };
     let sample = match place.upgrade() {
         Some(sample) => count(sample.bytes()).map(|()| sample)?,
+        // A SoundFont's songs are dense, and most of their voices are tails.
+        None if source.bytes.is_some() => {
+            Arc::new(Sample::read(source, info, heads, &count)?.measured(&count)?)
+        }
         None => Arc::new(Sample::read(source, info, heads, &count)?),
     };
     *place = Arc::downgrade(&sample);
     Ok(sample)
-}
-
-fn by_key(bank: &Bank, regions: std::ops::Range<usize>) -> ([u32; 130], Vec<u32>) {
-    let (mut starts, mut list) = ([0; 130], Vec::new());
-    for key in 0..=128 {
-        let is_on = |index: &usize| {
-            let region = &bank.regions[*index];
-            let is_moved =
-                region.conditions.iter().any(|condition| matches!(condition, Condition::Moves(..)));
-            if is_moved { key == 128 } else { region.keys.contains(&key) }
-        };
-        list.extend(regions.clone().filter(is_on).map(|index| index as u32));
-        starts[usize::from(key) + 1] = list.len() as u32;
-    }
-    list.shrink_to_fit();
-    (starts, list)
 }

@@ -1,5 +1,6 @@
 //! The sampler's file: finding it, loading it in the background, and sharing its sound.
 
+mod index;
 mod load;
 mod pages;
 mod sample;
@@ -15,7 +16,8 @@ use consort_core::{
 use consort_formats::audio::Raw;
 use consort_formats::find::Move;
 
-pub use self::load::{DEFAULT_MEMORY_MIB, Sound};
+pub use self::index::Sound;
+pub use self::load::DEFAULT_MEMORY_MIB;
 pub use self::pages::{Kept, PAGE_FRAMES, Page};
 pub use self::sample::Sample;
 

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 
 use consort_dsp::math;
 use consort_dsp::resample::Sample;
@@ -14,31 +15,32 @@ const PIECE_SAMPLES: usize = 1 << 15;
 /// +40 dBFS. Float files may hold anything.
 const LOUDEST: f32 = 100.0;
 
-/// Some frames: all of the left channel, and then all of any right one.
+/// Some frames of the left channel and of the right, which in mono are the same.
+#[derive(Clone)]
 pub enum Page {
     /// Of a recording that has no more than 16 bits.
-    Short(Box<[i16]>),
+    Short([Arc<[i16]>; 2]),
     /// Of any other.
-    Float(Box<[f32]>),
+    Float([Arc<[f32]>; 2]),
 }
 
 /// A type that pages hold.
 pub trait Kept: Sample {
-    /// A page's samples, if they are of this type.
-    fn of(page: &Page) -> &[Self];
+    /// One channel of a page, if that is of this type.
+    fn of(page: &Page, channel: usize) -> &[Self];
 }
 
 impl Kept for i16 {
     #[inline(always)]
-    fn of(page: &Page) -> &[Self] {
-        if let Page::Short(samples) = page { samples } else { &[] }
+    fn of(page: &Page, channel: usize) -> &[Self] {
+        if let Page::Short(channels) = page { &channels[channel] } else { &[] }
     }
 }
 
 impl Kept for f32 {
     #[inline(always)]
-    fn of(page: &Page) -> &[Self] {
-        if let Page::Float(samples) = page { samples } else { &[] }
+    fn of(page: &Page, channel: usize) -> &[Self] {
+        if let Page::Float(channels) = page { &channels[channel] } else { &[] }
     }
 }
 
@@ -79,25 +81,43 @@ impl Page {
         }
     }
 
-    pub(super) fn bytes(&self) -> u64 {
-        (size_of_val(i16::of(self)) + size_of_val(f32::of(self))) as u64
+    /// The left of one page with the right of another.
+    pub(crate) fn beside(&self, right: &Self) -> Self {
+        match (self, right) {
+            (Self::Short([left, _]), Self::Short([_, right])) => {
+                Self::Short([left, right].map(Arc::clone))
+            }
+            (Self::Float([left, _]), Self::Float([_, right])) => {
+                Self::Float([left, right].map(Arc::clone))
+            }
+            _ => self.clone(),
+        }
+    }
+
+    pub(super) fn frames(&self) -> usize {
+        i16::of(self, 0).len() + f32::of(self, 0).len()
     }
 
     /// The lowest and the highest sample in a range of frames.
-    pub(super) fn extremes(&self, channels: usize, frames: Range<usize>) -> [f32; 2] {
-        fn of<T: Kept>(
-            page: &Page,
-            channels: usize,
-            frames: Range<usize>,
-        ) -> impl Iterator<Item = f32> {
-            let planes = T::of(page).chunks((T::of(page).len() / channels).max(1));
-            planes
-                .flat_map(move |plane| plane.iter().take(frames.end).skip(frames.start))
-                .map(|sample| sample.to_f32())
+    pub(super) fn extremes(&self, frames: Range<usize>) -> [f32; 2] {
+        fn of<T: Kept + PartialOrd>(channels: &[Arc<[T]>; 2], frames: Range<usize>) -> [f32; 2] {
+            let (mut low, mut high) = (T::default(), T::default());
+            for channel in &channels[usize::from(Arc::ptr_eq(&channels[0], &channels[1]))..] {
+                for &sample in
+                    &channel[frames.start.min(channel.len())..frames.end.min(channel.len())]
+                {
+                    (low, high) = (
+                        if sample < low { sample } else { low },
+                        if sample > high { sample } else { high },
+                    );
+                }
+            }
+            [low.to_f32(), high.to_f32()]
         }
-        let samples =
-            of::<i16>(self, channels, frames.clone()).chain(of::<f32>(self, channels, frames));
-        samples.fold([0.0; 2], |[low, high], sample| [sample.min(low), sample.max(high)])
+        match self {
+            Self::Short(channels) => of(channels, frames),
+            Self::Float(channels) => of(channels, frames),
+        }
     }
 }
 
@@ -107,15 +127,16 @@ fn planes<T: Sample>(
     frames: Range<u64>,
     count: Count<'_>,
     keep: impl Fn(f32) -> T,
-) -> Result<Box<[T]>, Error> {
+) -> Result<[Arc<[T]>; 2], Error> {
     let (len, width) = ((frames.end - frames.start) as usize, info.channels);
-    let mut planes = vec![T::default(); len * channels(info)];
+    let mut planes: Vec<Arc<[T]>> =
+        (0..channels(info)).map(|_| std::iter::repeat_n(T::default(), len).collect()).collect();
     let mut buffer = vec![0.0; (PIECE_SAMPLES / width).min(len) * width];
     for done in (0..len).step_by(PIECE_SAMPLES / width) {
         let piece = &mut buffer[..(len - done).min(PIECE_SAMPLES / width) * width];
         decoder.read(frames.start + done as u64, piece)?;
-        for (side, plane) in planes.chunks_mut(len).enumerate() {
-            let plane = plane[done..].iter_mut();
+        for (side, plane) in planes.iter_mut().enumerate() {
+            let plane = Arc::get_mut(plane).expect("nobody else has it yet")[done..].iter_mut();
             match width {
                 1 => plane.zip(&*piece).for_each(|(out, sample)| *out = keep(*sample)),
                 2 => plane
@@ -128,7 +149,7 @@ fn planes<T: Sample>(
         }
         count((piece.len() / width) as u64 * bytes_a_frame(info))?;
     }
-    Ok(planes.into())
+    Ok([0, planes.len() - 1].map(|side| Arc::clone(&planes[side])))
 }
 
 /// One side of a frame of three channels or more, in the usual order of WAV and FLAC. As in ITU-R

@@ -15,11 +15,15 @@ pub struct Sample {
     pages: Vec<(u32, Page)>,
     /// Where the rest is, if it streams.
     source: Option<Source>,
+    /// The loudest sample from each of so many stretches to the end, if that has been measured.
+    peaks: Option<Box<[f32; STRETCHES]>>,
 }
+
+const STRETCHES: usize = 32;
 
 impl Sample {
     pub(super) fn in_memory(info: Info, page: Page) -> Self {
-        Self { info, pages: vec![(0, page)], source: None }
+        Self { info, pages: vec![(0, page)], source: None, peaks: None }
     }
 
     pub(super) fn read(
@@ -37,7 +41,36 @@ impl Sample {
         };
         let head = |page| Ok((page, Page::read(&mut decoder, info, frames_of(page), count)?));
         let pages = heads.into_iter().map(head).collect::<Result<_, Error>>()?;
-        Ok(Self { info: info.clone(), pages, source: Some(source.clone()) })
+        Ok(Self { info: info.clone(), pages, source: Some(source.clone()), peaks: None })
+    }
+
+    /// Lets voices end as soon as what is left of it can't be heard. This reads all of it, also if it
+    /// streams, so that it sounds the same either way.
+    pub(super) fn measured(mut self, count: Count<'_>) -> Result<Self, Error> {
+        let mut decoder = self.source.as_ref().map(Decoder::open).transpose()?;
+        let (mut peaks, mut loudest) = (Box::new([0.0; STRETCHES]), 0.0_f32);
+        for (stretch, peak) in peaks.iter_mut().enumerate().rev() {
+            let [start, end] = [stretch, stretch + 1].map(|at| at as u64 * self.stretch_frames());
+            let [low, high] = match &mut decoder {
+                Some(decoder) => Page::read(decoder, &self.info, start..end, &|_| count(0))?
+                    .extremes(0..usize::MAX),
+                None => self.pages[0].1.extremes(start as usize..end as usize),
+            };
+            loudest = loudest.max(high).max(-low);
+            *peak = loudest;
+        }
+        self.peaks = Some(peaks);
+        Ok(self)
+    }
+
+    fn stretch_frames(&self) -> u64 {
+        self.info.frames.div_ceil(STRETCHES as u64).max(1)
+    }
+
+    /// No sample from a frame on is louder than this.
+    pub(crate) fn peak_from(&self, frame: i64) -> f32 {
+        let stretch = (frame.max(0) as u64 / self.stretch_frames()).min(STRETCHES as u64 - 1);
+        self.peaks.as_ref().map_or(1.0, |peaks| peaks[stretch as usize])
     }
 
     /// Whether most of it stays on disk.
@@ -48,7 +81,10 @@ impl Sample {
 
     /// How much memory it takes.
     pub fn bytes(&self) -> u64 {
-        self.pages.iter().map(|(_, page)| page.bytes()).sum()
+        self.pages
+            .iter()
+            .map(|(_, page)| page.frames() as u64 * pages::bytes_a_frame(&self.info))
+            .sum()
     }
 
     pub(crate) fn channels(&self) -> usize {
@@ -82,12 +118,10 @@ impl Sample {
                     Some(
                         Page::read(decoder, &self.info, frames, &|_| Ok(()))
                             .ok()?
-                            .extremes(self.channels(), 0..PAGE_FRAMES),
+                            .extremes(0..PAGE_FRAMES),
                     )
                 }
-                None => Some(
-                    self.page(0).filter(|_| !self.streams())?.extremes(self.channels(), start..end),
-                ),
+                None => Some(self.page(0).filter(|_| !self.streams())?.extremes(start..end)),
             }
         };
         (0..stretches).map(extremes).map(Option::unwrap_or_default).collect()

@@ -1,5 +1,7 @@
 //! The samples that SFZ has built in.
 
+use std::sync::Arc;
+
 use consort_dsp::{Random, math};
 use consort_formats::audio::Info;
 use consort_formats::bank::{Origin, Wave};
@@ -39,7 +41,8 @@ pub fn generate(origin: &Origin) -> Sample {
         root_key,
         ..Info::default()
     };
-    Sample::in_memory(info, Page::Float(samples.into()))
+    let samples: Arc<[f32]> = samples.into();
+    Sample::in_memory(info, Page::Float([Arc::clone(&samples), samples]))
 }
 
 /// A harmonic's share of a wave from −1 to 1.

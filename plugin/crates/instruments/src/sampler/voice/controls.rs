@@ -12,7 +12,7 @@ use super::lfo::Cycle;
 use crate::sampler::player::Playing;
 
 /// What moves is worked out at least every so many quanta, and followed in straight lines.
-pub const LONGEST_SPAN: u64 = 8;
+pub const LONGEST_SPAN: u64 = 16;
 /// An LFO's cycle or an envelope's stage has at least so many of those lines.
 const LINES: u64 = 24;
 

@@ -94,6 +94,13 @@ impl Course {
         self.slope == 0.0 && self.scale == 0.0
     }
 
+    /// What takes the level on by so many frames: a factor, and then a sum.
+    pub fn stride(&self, frames: usize) -> [f64; 2] {
+        let factor =
+            if self.scale == 0.0 { 1.0 } else { libm::exp2(f64::from(self.rate) * frames as f64) };
+        [factor, f64::from(self.base) * (1.0 - factor) + f64::from(self.slope) * frames as f64]
+    }
+
     /// How many frames the stage lasts.
     pub fn stage_frames(&self) -> u64 {
         self.end - self.start

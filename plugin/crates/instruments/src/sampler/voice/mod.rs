@@ -63,23 +63,29 @@ pub struct Voice {
     pub sections_move: bool,
     /// Whether its gains are zero, and stay so.
     pub is_mute: bool,
-    pub recording: u32,
-    /// Its envelope's level on the first frame of the next quantum.
-    level: f32,
     /// Below this, it is looked at to see whether it has ended.
     least_level: f32,
+    /// Its envelope's level on the first frame of the next quantum, what takes that on by a quantum,
+    /// and the frame of its next corner.
+    level: f64,
+    stride: [f64; 2],
+    corner: u64,
     /// The frame of its first sample, and of the next quantum in which it needs steering.
     pub start: u64,
     pub due: u64,
     step_rise: i64,
     gains: Gains,
-    gains_rise: Gains,
-    course: Course,
     pub playhead: Playhead,
+    gains_rise: Gains,
     /// By stage and channel.
     pub sections: [[Section; 2]; MAX_SECTIONS],
 
+    course: Course,
     pub region: u32,
+    /// The recording that each channel comes from. A SoundFont's stereo pair has two.
+    pub recordings: [u32; 2],
+    /// How far the second of such a pair is panned from the first.
+    pan_apart: Option<f32>,
     pub stroke: Stroke,
     /// Whether the player or a knob has moved since it was last steered.
     is_stale: bool,
@@ -112,6 +118,8 @@ struct Aims {
 }
 
 impl Voice {
+    /// How many lines of the cache hold what is read in every quantum.
+    pub const BUSY_LINES: usize = std::mem::offset_of!(Self, sections) / 64 + 1;
     fn plan<'a>(controls: &'a Controls, region: &'a Region, stage: &Stage<'_>) -> Plan<'a> {
         let SamplerKnobs { attack_s, decay_s, sustain, release_s, .. } = *stage.knobs;
         let knobs = Some([attack_s, decay_s, sustain, release_s]);
@@ -130,7 +138,7 @@ impl Voice {
 
     /// How loud it can be now, at most.
     pub fn loudness(&self) -> f32 {
-        self.level.abs() * loudest(&self.gains)
+        self.level.abs() as f32 * loudest(&self.gains)
     }
 
     /// Its note has ended.
@@ -153,6 +161,7 @@ impl Voice {
         if life < self.life {
             self.life = if frame < self.start { Life::Over } else { life };
             self.course.end_at(frame, ending);
+            self.corner = self.course.corner;
             self.controls.release(stage.region(self.region), frame);
             if std::mem::take(&mut self.leaves_loop) {
                 self.playhead.leave_loop(stage.knobs.quality);
@@ -164,14 +173,14 @@ impl Voice {
     /// Whether it needs more than [`Mixdown`](super::mixdown::Mixdown) does in this quantum.
     #[inline(always)]
     pub fn needs_care(&self, now: u64) -> bool {
-        self.due <= now || self.streams || self.level.abs() <= self.least_level
+        self.due <= now || self.streams || self.level.abs() as f32 <= self.least_level
     }
 
     /// Does all but render. Returns false if its stream has run dry just now.
     pub fn care(
         &mut self,
         stage: &Stage<'_>,
-        stream: (&mut Stream<Sample>, usize),
+        (stream, cursor): (&mut Stream<Sample>, usize),
         now: u64,
     ) -> Result<bool, Failure> {
         let region = stage.region(self.region);
@@ -180,7 +189,10 @@ impl Voice {
         } else if self.due <= now {
             self.steer(stage, now);
         }
-        if self.start < now && self.course.is_dying(&region.wiring.level) {
+        if self.level.abs() as f32 <= self.least_level
+            && self.start < now
+            && self.course.is_dying(&region.wiring.level)
+        {
             // A controller may yet turn up a note that is held.
             let gain = loudest(&self.gains).max(loudest(&self.aims.gains));
             let gain = if self.life == Life::Held && !self.is_one_shot {
@@ -188,8 +200,16 @@ impl Voice {
             } else {
                 gain
             };
-            self.least_level = (INAUDIBLE / gain.max(1e-9)).min(1.0);
-            if self.level.abs() <= self.least_level {
+            let peak = |recording: u32| {
+                stage.sound.samples[recording as usize].peak_from(self.playhead.earliest_frame())
+            };
+            let least = (INAUDIBLE
+                / (gain * peak(self.recordings[0]).max(peak(self.recordings[1]))).max(1e-9))
+            .min(1.0);
+            let level = self.level.abs() as f32;
+            // What is left of the sample gets quieter too, so it is looked at again after a while.
+            self.least_level = least.max(0.7 * level);
+            if level <= least {
                 self.life = Life::Over;
             }
         }
@@ -197,10 +217,21 @@ impl Voice {
             return Ok(true);
         }
         let timing = (stage.sample_rate, FADE_S * stage.sample_rate);
-        let sample = &stage.sound.samples[self.recording as usize];
-        if self.playhead.fetch(stream, sample, stage.knobs.quality, timing)?
-            || self.life == Life::Fading
+        let mut is_here = true;
+        for (channel, &recording) in self.recordings
+            [..1 + usize::from(self.recordings[0] != self.recordings[1])]
+            .iter()
+            .enumerate()
         {
+            let sample = &stage.sound.samples[recording as usize];
+            is_here &= self.playhead.fetch(
+                (stream, cursor + channel),
+                sample,
+                stage.knobs.quality,
+                timing,
+            )?;
+        }
+        if is_here || self.life == Life::Fading {
             return Ok(true);
         } else if self.start >= now
             && (self.waited_frames as f32) < LONGEST_WAIT_S * stage.sample_rate
@@ -215,14 +246,15 @@ impl Voice {
     /// Moves on by a quantum, and returns its envelope over that.
     #[inline(always)]
     fn levels<S: Simd>(&mut self, simd: S, stage: &Stage<'_>, now: u64) -> Frames<S> {
-        let end = now + QUANTUM as u64;
-        if self.course.corner <= end {
+        if self.corner <= now + QUANTUM as u64 {
             return self.levels_round_corners(stage, now).load(simd);
-        } else if self.course.is_flat() {
-            return Frames::splat(simd, self.level);
         }
-        let from = std::mem::replace(&mut self.level, self.course.level(end));
-        Frames::indices(simd) * ((self.level - from) * (1.0 / QUANTUM as f32)) + from
+        if self.stride == [1.0, 0.0] {
+            return Frames::splat(simd, self.level as f32);
+        }
+        let from = self.level;
+        self.level = from * self.stride[0] + self.stride[1];
+        Frames::indices(simd) * ((self.level - from) * (1.0 / QUANTUM as f64)) as f32 + from as f32
     }
 
     #[inline(never)]
@@ -242,7 +274,8 @@ impl Voice {
             frame = until;
         }
         self.course.advance(&plan, end);
-        self.level = self.course.level(end);
+        (self.level, self.stride, self.corner) =
+            (self.course.level(end).into(), self.course.stride(QUANTUM), self.course.corner);
         self.least_level = if self.course.is_dying(&plan.envelope) { f32::MAX } else { -1.0 };
         levels
     }
@@ -268,8 +301,13 @@ impl Voice {
                     }
                 }
             } else {
-                out[0].mix(signal * gains[0]);
-                out[1].mix(signal * gains[1]);
+                // Each half of a stereo sound mostly goes to one side.
+                if gains[0] != 0.0 {
+                    out[0].mix(signal * gains[0]);
+                }
+                if gains[1] != 0.0 {
+                    out[1].mix(signal * gains[1]);
+                }
                 if gains[2] + gains[3] != 0.0 {
                     out[2].mix(signal * gains[2]);
                     out[3].mix(signal * gains[3]);
@@ -297,5 +335,6 @@ impl Voice {
 }
 
 fn loudest(gains: &Gains) -> f32 {
-    gains.iter().map(|channel| channel[0].abs().max(channel[1].abs())).sum()
+    let side = |side: usize| gains[0][side].abs() + gains[1][side].abs();
+    side(0).max(side(1))
 }

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use consort_core::{CURSOR_PAGES, Failure, Stream};
-use consort_dsp::resample::{self, FRAME, MAX_SPAN, Quality, Resampler};
+use consort_dsp::resample::{FRAME, MAX_SPAN, Quality, Resampler};
 use consort_dsp::simd::Simd;
-use consort_dsp::{QUANTUM, Quantum, math};
+use consort_dsp::{QUANTUM, Quantum, math, prefetch};
 
 use super::route::{Route, Run};
 use crate::sampler::sound::{Kept, PAGE_FRAMES, Page, Sample};
@@ -18,15 +18,18 @@ const READ_AHEAD_S: f32 = 0.3;
 const SLACK: i64 = 1024;
 
 /// Where a voice is in its sample.
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
+#[repr(C)]
 pub struct Playhead {
     /// Along the route.
     pub position: i64,
     pub step: i64,
     /// Places that are the sample's frames plus an offset, where no copy is needed.
     straight: (Range<i64>, i64),
-    /// The stream has all that lies before this place.
-    fetched: i64,
+    /// A sample that is all in memory, kept here to spare each quantum a chain of cache misses.
+    pub whole: Option<Page>,
+    /// By channel: the stream has all that lies before this place.
+    fetched: [i64; 2],
     route: Route,
 }
 
@@ -45,26 +48,26 @@ impl Default for Windows {
     }
 }
 
-/// The frames of one sample that one voice can reach.
+/// The frames that one voice can reach.
 #[derive(Clone, Copy)]
 pub struct Frames<'a> {
-    pub sample: &'a Sample,
+    pub samples: &'a [Arc<Sample>],
+    /// The recording that each channel comes from.
+    pub recordings: &'a [u32; 2],
     pub stream: &'a Stream<Sample>,
+    /// The first of its two cursors.
     pub cursor: usize,
 }
 
 impl<'a> Frames<'a> {
-    /// The first frame of the page that holds a frame, and that page if it is here.
-    #[inline(always)]
-    fn page_at(self, frame: i64) -> (i64, Option<&'a Page>) {
-        if !self.sample.streams() {
-            return (0, self.sample.page(0));
-        }
-        let number = (frame / PAGE) as u32;
-        (
-            frame - frame % PAGE,
-            self.sample.page(number).or_else(|| self.stream.page(self.cursor, number)),
-        )
+    /// The first frame of the page that holds a frame, and a channel of that page if it is here.
+    #[inline]
+    fn page_at<T: Kept>(self, channel: usize, frame: i64) -> (i64, &'a [T]) {
+        let sample = &self.samples[self.recordings[channel] as usize];
+        let number = if sample.streams() { frame / PAGE } else { 0 };
+        let cursor = self.cursor + usize::from(self.recordings[channel] != self.recordings[0]);
+        let page = sample.page(number as u32).or_else(|| self.stream.page(cursor, number as u32));
+        (number * PAGE, page.map_or(&[], |page| T::of(page, channel)))
     }
 
     /// Calls `put` with each of a channel's samples along a run. What isn't here is silent.
@@ -77,13 +80,11 @@ impl<'a> Frames<'a> {
         mut put: impl FnMut(&mut T, T),
     ) {
         while !out.is_empty() {
-            let (first, page) = self.page_at(frame);
-            let Some(samples) = page.map(T::of) else {
+            let (first, plane) = self.page_at::<T>(channel, frame);
+            let (len, at) = (plane.len(), (frame - first) as usize);
+            if at >= len {
                 return out.iter_mut().for_each(|out| put(out, T::default()));
-            };
-            let (len, at) =
-                (samples.len() >> (self.sample.channels() - 1), (frame - first) as usize);
-            let plane = &samples[channel * len..][..len];
+            }
             let count = out.len().min(if direction > 0 { len - at } else { at + 1 });
             let piece = out.split_off_mut(..count).expect("there is that much room").iter_mut();
             match direction {
@@ -98,8 +99,15 @@ impl<'a> Frames<'a> {
 }
 
 impl Playhead {
-    pub fn new(route: Route, place: i64) -> Self {
-        Self { position: place * FRAME, step: FRAME, straight: (0..0, 0), fetched: i64::MIN, route }
+    pub fn new(route: Route, place: i64, whole: Option<Page>) -> Self {
+        Self {
+            position: place * FRAME,
+            step: FRAME,
+            straight: (0..0, 0),
+            whole,
+            fetched: [i64::MIN; 2],
+            route,
+        }
     }
 
     pub fn place(&self) -> i64 {
@@ -109,6 +117,15 @@ impl Playhead {
     /// The sample's frame that is being played.
     pub fn frame(&self) -> Option<i64> {
         self.route.run(self.place()).frame
+    }
+
+    /// The first of the sample's frames that may yet be played.
+    pub fn earliest_frame(&self) -> i64 {
+        match &self.route {
+            Route { is_reversed: true, .. } => 0,
+            Route { repeats: 0, .. } => self.place(),
+            Route { looped, crossfade, .. } => self.place().min(looped.start - crossfade),
+        }
     }
 
     /// Whether all that is left is silence.
@@ -124,7 +141,7 @@ impl Playhead {
 
     pub fn leave_loop(&mut self, quality: Quality) {
         self.route.leave_loop(self.span(quality).end);
-        (self.straight.0, self.fetched) = (0..0, i64::MIN);
+        (self.straight.0, self.fetched) = (0..0, [i64::MIN; 2]);
     }
 
     /// Moves on by a quantum.
@@ -140,59 +157,80 @@ impl Playhead {
     fn rewind(&mut self) {
         let places = self.route.rewind(self.place());
         self.position -= places * FRAME;
-        (self.straight.0, self.fetched) = (0..0, self.fetched.saturating_sub(places));
+        (self.straight.0, self.fetched) =
+            (0..0, self.fetched.map(|place| place.saturating_sub(places)));
     }
 
     /// Renders a quantum of each of the sample's channels.
     #[inline(always)]
-    pub fn read<S: Simd, T: Kept>(
+    pub fn read<S: Simd, T: Kept, const CHANNELS: usize>(
         &mut self,
         simd: S,
         (resampler, quality): (Resampler, Quality),
         frames: Frames<'_>,
-        windows: &mut [Vec<T>; 2],
-        out: &mut [Quantum],
+        spare: &mut [Vec<T>; 2],
+        out: &mut [Quantum; CHANNELS],
     ) {
-        let (span, mut at) = (self.span(quality), 0);
-        let len = (span.end - span.start) as usize;
-        if span.start < self.straight.0.start || span.end > self.straight.0.end {
-            let run = self.route.run(span.start);
-            self.straight = match run {
-                Run { frame: Some(frame), direction: 1, blend: None, len } => {
-                    (span.start..span.start + len, frame - span.start)
+        let (span, pace) = (self.span(quality), (quality, self.position, self.step));
+        let (Range { start, end }, offset) = self.straight.clone();
+        let mut windows: [&[T]; CHANNELS] = [&[]; CHANNELS];
+        match &self.whole {
+            Some(page) if start <= span.start && span.end <= end => {
+                for (channel, window) in windows.iter_mut().enumerate() {
+                    *window = &T::of(page, channel)
+                        [(span.start + offset) as usize..(span.end + offset) as usize];
+                    prefetch_after(window);
                 }
-                _ => (0..0, 0),
-            };
+            }
+            _ => {
+                for (channel, (window, spare)) in windows.iter_mut().zip(spare).enumerate() {
+                    *window = Self::window(
+                        (&self.route, &mut self.straight),
+                        frames,
+                        channel,
+                        span.clone(),
+                        spare,
+                    );
+                }
+            }
         }
-        let mut page: &[T] = &[];
-        if span.end <= self.straight.0.end && !self.straight.0.is_empty() {
-            let (first, found) = frames.page_at(span.start + self.straight.1);
-            (page, at) =
-                (found.map_or(page, T::of), (span.start + self.straight.1 - first) as usize);
-        }
-        let plane_len = page.len() >> (out.len() - 1);
-        for (channel, (out, window)) in out.iter_mut().zip(windows).enumerate() {
-            let window = if at + len <= plane_len {
-                let window = &page[channel * plane_len + at..][..len];
-                resample::prefetch(window);
-                window
-            } else {
-                self.assemble(frames, channel, span.clone(), &mut window[..len]);
-                &window[..len]
-            };
-            resampler.read(simd, (quality, self.position, self.step), window, out);
-        }
+        resampler.read(simd, pace, windows, out);
     }
 
+    /// One channel's frames for some places: in their page if they lie in a row there, or else copied.
     #[inline(never)]
+    fn window<'a, T: Kept>(
+        (route, straight): (&Route, &mut (Range<i64>, i64)),
+        frames: Frames<'a>,
+        channel: usize,
+        span: Range<i64>,
+        spare: &'a mut [T],
+    ) -> &'a [T] {
+        let (run, len) = (route.run(span.start), (span.end - span.start) as usize);
+        if let Run { frame: Some(frame), direction: 1, blend: None, .. } = run {
+            *straight = (span.start..span.start + run.len, frame - span.start);
+            let (first, page) = frames.page_at(channel, frame);
+            if let Some(window) = page
+                .get((frame - first) as usize..)
+                .and_then(|rest| rest.get(..len))
+                .filter(|_| run.len >= len as i64)
+            {
+                prefetch_after(window);
+                return window;
+            }
+        }
+        Self::assemble(route, frames, channel, span, &mut spare[..len]);
+        &spare[..len]
+    }
+
     fn assemble<T: Kept>(
-        &self,
+        route: &Route,
         frames: Frames<'_>,
         channel: usize,
         span: Range<i64>,
         mut window: &mut [T],
     ) {
-        for Run { len, frame, direction, blend } in self.route.runs(span) {
+        for Run { len, frame, direction, blend } in route.runs(span) {
             let out = window.split_off_mut(..len as usize).expect("the runs cover the window");
             match frame {
                 Some(frame) => {
@@ -202,7 +240,7 @@ impl Playhead {
             }
             if let Some((frame, mut passed)) = blend {
                 frames.copy(channel, (frame, direction), out, |out, early: T| {
-                    let share = math::ease((passed as f32 + 0.5) / self.route.crossfade as f32);
+                    let share = math::ease((passed as f32 + 0.5) / route.crossfade as f32);
                     *out = T::from_f32(math::flush(
                         out.to_f32() + (early.to_f32() - out.to_f32()) * share,
                     ));
@@ -223,7 +261,7 @@ impl Playhead {
     ) -> Result<bool, Failure> {
         let (span, speed) = (self.span(quality), self.step as f32 / FRAME as f32);
         let needed = span.end + ((fade_frames * speed) as i64).min(2 * PAGE);
-        if needed <= self.fetched {
+        if needed <= self.fetched[cursor % 2] {
             return Ok(true);
         }
         let ahead = needed + SLACK + (READ_AHEAD_S * sample_rate * speed) as i64;
@@ -241,9 +279,15 @@ impl Playhead {
         }
         wanted.add(&self.route, needed + SLACK..ahead);
         let is_here = stream.want(cursor, sample, &wanted.pages[..wanted.count], urgent)?;
-        self.fetched = if is_here { needed + SLACK } else { i64::MIN };
+        self.fetched[cursor % 2] = if is_here { needed + SLACK } else { i64::MIN };
         Ok(is_here)
     }
+}
+
+/// Asks for what the next quanta will read.
+#[inline(always)]
+fn prefetch_after<T>(window: &[T]) {
+    prefetch(window.as_ptr_range().end.wrapping_add(QUANTUM), size_of::<T>() / 2);
 }
 
 /// The pages that aren't among a sample's heads, in the order in which they are needed.

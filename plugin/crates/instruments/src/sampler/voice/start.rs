@@ -23,9 +23,17 @@ impl Voice {
         stroke.sounding_key = playback.fixed_key.unwrap_or(stroke.key);
         stroke.velocity =
             playback.fixed_velocity.map_or(stroke.velocity, |velocity| f32::from(velocity) / 127.0);
-        (self.region, self.recording, self.stroke) = (index, region.recording, stroke);
-        (self.channels, self.is_short, self.streams) =
-            (sample.channels() as u8, sample.is_short(), sample.streams());
+        let twin = stage.sound.twins[index as usize].map(|twin| stage.region(twin));
+        let pan = |region: &Region| region.registers[usize::from(register::PAN)];
+        (self.region, self.stroke, self.pan_apart) =
+            (index, stroke, twin.map(|twin| pan(twin) - pan(region)));
+        self.recordings = [region.recording, twin.unwrap_or(region).recording];
+        let second = &stage.sound.samples[self.recordings[1] as usize];
+        (self.channels, self.is_short, self.streams) = (
+            sample.channels() as u8 + u8::from(twin.is_some()),
+            sample.is_short(),
+            sample.streams() || second.streams(),
+        );
         self.controls.modulate(
             region,
             &stage.sound.bank.curves,
@@ -43,7 +51,8 @@ impl Voice {
         if place >= route.len() {
             self.life = Life::Over;
         }
-        self.playhead = Playhead::new(route, place);
+        let whole = sample.page(0).zip(second.page(0)).filter(|_| !self.streams);
+        self.playhead = Playhead::new(route, place, whole.map(|(left, right)| left.beside(right)));
 
         let chosen = (knobs.root >= 0 && stage.sound.bank.format == Format::Audio)
             .then_some(knobs.root as f32);
@@ -57,7 +66,7 @@ impl Voice {
     fn schedule(&mut self, region: &Region, start: u64) {
         (self.start, self.course, self.level, self.least_level) =
             (start, Course::new(start), 0.0, -1.0);
-        (self.depth, self.aims) = (0, Aims::default());
+        (self.depth, self.aims, self.corner) = (0, Aims::default(), start);
         self.controls.begin(region, start);
         self.disturb();
     }

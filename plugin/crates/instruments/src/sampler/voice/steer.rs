@@ -39,6 +39,7 @@ impl Voice {
                 self.controls.wire(region, now, rate, seed);
                 if region.wiring.level.is_dynamic {
                     self.course.follow(&Self::plan(&self.controls, region, stage), now);
+                    self.corner = now;
                 }
             }
         }
@@ -174,13 +175,15 @@ impl Voice {
             (stage.sound.bank.gain * math::db_to_gain(db) * amplitude).clamp(-MAX_GAIN, MAX_GAIN);
         let gain = if gain.abs() < 1e-8 { 0.0 } else { gain };
         let pan_gains = |percent: f32| math::pan_gains((0.01 * percent).clamp(-1.0, 1.0));
-        let ([own_left, own_right], pan) =
-            (self.own_gains.map(|own| math::flush(own * gain)), pan_gains(pan));
-        let sent = 0.5 * (own_left + own_right) / f32::from(self.channels);
+        let [own_left, own_right] = self.own_gains.map(|own| math::flush(own * gain));
+        let (pan, twins_pan) = (pan_gains(pan), self.pan_apart.map(|apart| pan_gains(pan + apart)));
+        let sent = 0.5 * (own_left + own_right)
+            / if twins_pan.is_some() { 1.0 } else { f32::from(self.channels) };
         let [reverb, chorus] = [(reverb, stage.knobs.reverb), (chorus, stage.knobs.chorus)]
             .map(|(percent, knob)| (0.01 * percent).clamp(0.0, 1.0) * knob * sent);
-        if self.channels == 1 {
-            return [[pan[0] * own_left, pan[1] * own_right, reverb, chorus], [0.0; 4]];
+        let mono = |pan: [f32; 2]| [pan[0] * own_left, pan[1] * own_right, reverb, chorus];
+        if self.channels == 1 || twins_pan.is_some() {
+            return [mono(pan), twins_pan.map_or([0.0; 4], mono)];
         }
         let [across, straight] = if width == 100.0 {
             [0.0, 1.0]
