@@ -88,7 +88,10 @@ fn perform(task: Task) -> Result<ExitCode> {
             let mut draw =
                 workspace.cargo(["run", "--locked", "-p", "consort-editor", "--all-features"]);
             run(draw.args(["--example", "screenshots"]).arg(&folder))?;
-            std::fs::copy(folder.join("synth-usual.png"), workspace.root.join("docs/editor.png"))?;
+            for (view, picture) in [("synth", "editor"), ("sampler-audio", "sampler")] {
+let picture = workspace.root.join(format!("docs/{picture}.png"));
+std::fs::copy(folder.join(format!("{view}-usual.png")), picture)?;
+}
             eprintln!("Drew the views into '{}'", folder.display());
         }
         Task::Lint => lint(&workspace)?,

@@ -23,6 +23,9 @@ const VENV: Need = Need("python3-venv", &["python3", "-c", "import ensurepip"]);
 const SONGS: Need =
     Need("openttd-openmsx", &["test", "-d", "/usr/share/games/openttd/baseset/openmsx"]);
 
+const BANK: Need =
+    Need("timgm6mb-soundfont", &["test", "-f", "/usr/share/sounds/sf2/TimGM6mb.sf2"]);
+
 pub const TO_BUILD: &[Need] = &[
     Need("pkg-config", &["pkg-config", "--version"]),
     Need("libasound2-dev", &["pkg-config", "--exists", "alsa"]),
@@ -30,6 +33,10 @@ pub const TO_BUILD: &[Need] = &[
 ];
 pub const TO_TEST: &[Need] = &[
     Need("jackd2", &["jackd", "--version"]),
+    // They write and decode the audio files that ours are held against.
+    Need("ffmpeg", &["ffmpeg", "-version"]),
+    Need("sox", &["sox", "--version"]),
+    BANK,
     SONGS,
     VENV,
     // A screen, and what a window loads to draw on it and read its keyboard.
@@ -48,9 +55,17 @@ pub const TO_TEST: &[Need] = &[
     // pedalboard's wheel links to it.
     Need("libatomic1", library!("libatomic.so.1")),
 ];
-pub const TO_BENCH: &[Need] =
-    &[Need("faust", &["faust", "--version"]), Need("g++", &["g++", "--version"]), SONGS, VENV];
+pub const TO_BENCH: &[Need] = &[
+    Need("faust", &["faust", "--version"]),
+    Need("g++", &["g++", "--version"]),
+    Need("fluidsynth", &["fluidsynth", "--version"]),
+    Need("fluid-soundfont-gm", &["test", "-f", "/usr/share/sounds/sf2/FluidR3_GM.sf2"]),
+    Need("time", &["time", "--version"]),
+    SONGS,
+    VENV,
+];
 pub const TO_DRAW: &[Need] = &[
+    BANK,
     Need("libvulkan1", library!("libvulkan.so.1")),
     Need("mesa-vulkan-drivers", library!("libvulkan_lvp.so")),
 ];

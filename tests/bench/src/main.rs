@@ -2,7 +2,9 @@
 
 mod asleep;
 mod editor;
+mod general_midi;
 mod peers;
+mod samples;
 mod songs;
 mod supersaw;
 mod timing;
@@ -15,6 +17,8 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("supersaw", supersaw::run),
     ("asleep", asleep::run),
     ("songs", songs::run),
+    ("samples", samples::run),
+    ("general-midi", general_midi::run),
     ("editor", editor::run),
 ];
 

@@ -1,5 +1,6 @@
 //! Measures sound for the tests and benchmarks. It shares no code with what it measures.
 
+pub mod fixtures;
 mod ftz;
 
 use std::f64::consts::TAU;
@@ -129,6 +130,13 @@ impl Spectrum {
         let lobe = self.lobe(top.unwrap_or(0) as f64 * self.bin_hz);
         let moment: f64 = lobe.clone().map(|bin| bin as f64 * self.powers[bin]).sum();
         moment / self.powers[lobe].iter().sum::<f64>() * self.bin_hz
+    }
+
+    /// The amplitude of the strongest partial other than the one at `hz`.
+    pub fn strongest_but(&self, hz: f64) -> f64 {
+        let mut rest = Self { powers: self.powers.clone(), bin_hz: self.bin_hz };
+        rest.powers[self.lobe(hz)].fill(0.0);
+        rest.amplitude(rest.strongest_hz())
     }
 
     /// The strongest partial below `limit_hz` that is no harmonic of `fundamental_hz`, in decibels

@@ -12,6 +12,7 @@ mod midi_files;
 #[cfg(target_os = "linux")]
 mod plugin_window;
 mod same_bytes;
+mod sampled;
 #[cfg(target_os = "linux")]
 mod screen;
 mod support;

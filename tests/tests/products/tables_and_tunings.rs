@@ -21,9 +21,7 @@ fn embedding(settings: &str, files: &[(&str, &Path)]) -> Patch {
     let mut patch = Patch::parse(Catalog::built_in(), settings).unwrap().patch;
     for (key, path) in files {
         let index = patch.catalog().attachment_index(key).unwrap();
-        patch
-            .embed(index, &fs::read(path).unwrap())
-            .unwrap_or_else(|why| panic!("{path:?}: {why}"));
+        patch.choose_file(index, path).unwrap_or_else(|why| panic!("{path:?}: {why}"));
     }
     patch
 }

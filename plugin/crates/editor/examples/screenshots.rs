@@ -10,10 +10,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use consort_editor::{MIN_SIZE, Preferences};
+use consort_measure::fixtures::{Wav, sine};
 use consort_rack::core::notes::Message;
 use egui::{Key, Modifiers, PointerButton};
 
 use crate::rig::{RATE, Rig, preset};
+
+const BANK: &str = "/usr/share/sounds/sf2/TimGM6mb.sf2";
 
 fn main() {
     let folder = PathBuf::from(std::env::args_os().nth(1).expect("name a folder for the pictures"));
@@ -34,6 +37,7 @@ fn main() {
             magnify(rig, 1.0);
         };
         tour(&mut open(preset("Scatter Field")), shoot);
+        tour_sampler(&mut open(preset("Init Saw")), shoot);
         let mut broken = open(fragile::patch());
         broken.play(&[Message::note_on(0, fragile::BREAKING_KEY, 1.0)], 256);
         shoot(&mut broken, "failed-layer");
@@ -97,4 +101,40 @@ fn tour(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
     rig.click("Close the browser");
     away(rig);
     shoot(rig, "failed-load");
+}
+
+fn tour_sampler(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
+    let show = |rig: &mut Rig, path: PathBuf, name: &str| {
+        rig.open(&path);
+        rig.play(&[Message::note_on(0, 60, 0.8)], RATE / 4);
+        rig.play(&[], RATE / 30);
+        shoot(rig, name);
+        rig.rack.reset();
+    };
+    let write = |rig: &Rig, name: &str, bytes: &[u8]| {
+        std::fs::write(rig.path(name), bytes).expect("it can be written");
+        rig.path(name)
+    };
+    show(rig, BANK.into(), "sampler-soundfont");
+
+    let decay = |(frame, sample)| sample * (0.3 + 1.6 / (1.0 + frame as f32 / 3000.0));
+    let samples = sine(262.0, 44_100, 44_100).into_iter().enumerate().map(decay).collect();
+    let wav = Wav { marks: Some([60, 25_000, 40_000]), ..Wav::mono(samples, 44_100) };
+    show(rig, write(rig, "Bell.wav", &wav.bytes()), "sampler-audio");
+
+    let mut sfz = "<control> label_cc7=Volume label_cc20=Brightness label_cc21=Room set_cc20=90
+        label_cc22=Hammer noise <global> sw_lokey=24 sw_hikey=25 sw_last=24 sw_default=24\n"
+        .to_owned();
+    for (key, (low, high)) in (36..96).step_by(6).flat_map(|key| [(key, (1, 70)), (key, (71, 127))])
+    {
+        sfz += &format!(
+            "<region> sample=Bell.wav lokey={key} hikey={} lovel={low} hivel={high}\n",
+            key + 5
+        );
+    }
+    show(rig, write(rig, "Bells.sfz", sfz.as_bytes()), "sampler-sfz");
+    sfz += "<region> sample=soft/Bell pp.wav key=100 wobble=3";
+    show(rig, write(rig, "Torn.sfz", sfz.as_bytes()), "sampler-problems");
+    show(rig, write(rig, "Broken.sf2", b"RIFF"), "sampler-failed");
+    show(rig, write(rig, "Dump.raw", &[0; 400]), "sampler-raw");
 }

@@ -8,6 +8,7 @@ mod playing;
 mod presets;
 mod rig;
 mod routing;
+mod sampler;
 mod window;
 
 use consort_editor::Host;

@@ -1,6 +1,6 @@
 //! The editor in a window that isn't there, on a rack that renders when it is asked to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -119,6 +119,18 @@ impl Rig {
                 self.window.step();
             }
         }
+    }
+
+    /// Drops a file on the window, and waits for it to load.
+    pub fn open(&mut self, path: &Path) {
+        self.window.state_mut().open(path);
+        self.await_files();
+    }
+
+    pub fn await_files(&mut self) {
+        self.settle();
+        assert!(self.host.clone().patch().load_files(Duration::from_secs(30)));
+        self.settle();
     }
 
     /// Lets enough time pass for the next click to be no double one, and for a gesture to end.

@@ -8,7 +8,7 @@ use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{Attachment, FormatReader, SeekMode, SeekTo, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia::core::packet::Packet;
-use symphonia::core::units::Timestamp;
+use symphonia::core::units::{Duration, Timestamp};
 
 use super::{Decoder, Error, Info, MAX_FRAMES, Reader, wav};
 use crate::file_part::{Fields, FilePart};
@@ -100,7 +100,7 @@ impl Packets {
         // Without a tag, the length that an MP3 file gives is only a guess.
         let declared =
             packets.format.default_track(TrackType::Audio).and_then(|track| track.num_frames);
-        let frames = match declared.filter(|_| params.codec != codecs::CODEC_ID_MP3) {
+        let frames = match declared.filter(|_| !packets.is_mp3()) {
             Some(frames) => frames,
             None => Self::new(packets.file.clone())?.count_frames()?,
         };
@@ -126,15 +126,29 @@ impl Packets {
     fn count_frames(mut self) -> Result<u64, Error> {
         let mut frames = 0;
         while let Some(packet) = self.next_packet()?.filter(|_| frames <= MAX_FRAMES) {
-            frames += packet.dur.get();
+            // symphonia 0.6.1 counts an MP3 encoder's delay and padding in the duration.
+            let trimmed =
+                if self.is_mp3() { packet.trim_start.get() + packet.trim_end.get() } else { 0 };
+            frames += packet.dur.get().saturating_sub(trimmed);
         }
         Ok(frames)
+    }
+
+    fn is_mp3(&self) -> bool {
+        self.codec.codec_params().codec == codecs::CODEC_ID_MP3
     }
 
     fn next_packet(&mut self) -> Result<Option<Packet>, Error> {
         loop {
             match self.format.next_packet() {
                 Ok(Some(packet)) if packet.track_id != self.track => {}
+                // With no tag the end is a guess, and nothing is to be trimmed by it.
+                Ok(Some(mut packet))
+                    if self.is_mp3() && self.format.tracks()[0].delay.is_none() =>
+                {
+                    packet.trim_end = Duration::ZERO;
+                    return Ok(Some(packet));
+                }
                 Err(Refusal::IoError(why)) if why.kind() == io::ErrorKind::UnexpectedEof => {
                     return Ok(None);
                 }

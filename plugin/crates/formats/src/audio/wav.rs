@@ -50,8 +50,11 @@ pub fn open(file: &FilePart) -> Result<Decoder, Error> {
     };
     let mut decoder = match (tag, bytes) {
         (PCM, 1) => plain(Encoding::Unsigned(1)),
-        // As ALSA records it. The extensible format has the bits at the top.
+        // As ALSA records it. The extensible format has the bits at the top, but not all obey.
         (PCM, 4) if bits == 24 && !is_extensible => plain(Encoding::Low24),
+        (PCM, 4) if is_extensible && format.u16(18) == 24 && lies_low(&data.body.head(4096)?) => {
+            plain(Encoding::Low24)
+        }
         (PCM, 2..=4) => plain(Encoding::Signed(bytes as u8)),
         (FLOAT, 4 | 8) => plain(Encoding::Float(bytes as u8)),
         (A_LAW, 1) => plain(Encoding::ALaw),
@@ -83,4 +86,10 @@ pub fn read_sampler_chunk(chunk: Fields<'_>, info: &mut Info) {
             _ => LoopKind::Forward,
         },
     });
+}
+
+/// Whether little-endian samples of four bytes use the lowest, and never the highest.
+fn lies_low(data: &[u8]) -> bool {
+    let samples = data.as_chunks::<4>().0;
+    samples.iter().all(|bytes| bytes[3] == 0) && samples.iter().any(|bytes| bytes[0] != 0)
 }

@@ -10,8 +10,8 @@ use super::settings::Settings;
 use super::wiring::controller;
 use crate::audio::{self, LoopKind};
 use crate::bank::{
-    Condition, Ending, Looping, Origin, Pedals, Playback, Region, Shape, Source, Trigger, Voicing,
-    Wave, Wiring,
+    Condition, Ending, KEY_PRESSURE, Looping, Origin, Pedals, Playback, Region, Shape, Source,
+    Trigger, Voicing, Wave, Wiring,
 };
 
 /// How long a voice takes to be cut off, unless `off_time` says otherwise.
@@ -34,13 +34,18 @@ pub fn new(settings: &Settings<'_>, registers: Box<[f32]>, wiring: Arc<Wiring>) 
         "release_key" => Trigger::KeyUp,
         _ => Trigger::Attack,
     };
+    let mut playback = playback(settings);
+    let is_keyless = |condition: &Condition| matches!(condition, Condition::Moves(number, ..) if *number != KEY_PRESSURE);
+    if conditions.iter().any(is_keyless) {
+        playback.fixed_key = Some(playback.root_key.map_or(60, |key| key as u8));
+    }
     Region {
         keys: range("lokey", "hikey"),
         velocities: range("lovel", "hivel"),
         trigger,
         conditions: conditions.into(),
         recording: 0,
-        playback: playback(settings),
+        playback,
         voicing: voicing(settings),
         registers,
         wiring,

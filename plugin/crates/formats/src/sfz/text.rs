@@ -31,13 +31,15 @@ pub trait Listener {
     fn helpers(&mut self) -> (&mut Finder, &mut Problems);
 }
 
+type Included = (Place, Rc<str>);
+
 pub struct Reader<'a, L> {
     listener: &'a mut L,
     /// Includes set out from the first file's folder.
     folder: PathBuf,
     macros: HashMap<String, String>,
     longest_name: usize,
-    files: HashMap<(PathBuf, PathBuf), Option<(Place, Rc<str>)>>,
+    files: HashMap<(PathBuf, PathBuf), Option<Included>>,
     bytes: usize,
     depth: usize,
 }

@@ -2,7 +2,7 @@
 
 use consort_core::Stream;
 use consort_core::notes::{NoteOn, cc};
-use consort_formats::bank::{Condition, Pedals, Region, Trigger};
+use consort_formats::bank::{Condition, Format, Pedals, Region, Trigger};
 
 use super::Stage;
 use super::knobs::MAX_VOICES;
@@ -159,7 +159,7 @@ impl Choir {
         let voicing_of = |voice: &Voice| &stage.region(voice.region).voicing;
         // Each channel of a General MIDI bank has its own groups.
         let is_same_part = |voice: &Voice| {
-            stage.sound.bank.programs.len() == 1 || voice.stroke.channel == stroke.channel
+            stage.sound.bank.format != Format::SoundFont || voice.stroke.channel == stroke.channel
         };
         if voicing.group != 0 {
             self.for_each(|voice| {

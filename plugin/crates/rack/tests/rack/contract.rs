@@ -14,9 +14,11 @@ const RATES: [usize; 4] = [8000, 44_100, 48_000, 192_000];
 const FRAMES: usize = 6000;
 
 /// One processor in layer A, with settings, events and automation drawn from a seed.
-struct Scene {
+pub struct Scene {
     name: String,
-    patch: Patch,
+    pub patch: Patch,
+    /// What the patch links to.
+    pub files: Option<tempfile::TempDir>,
     rate: usize,
     cues: Vec<(usize, Cue)>,
 }
@@ -74,12 +76,17 @@ impl Scene {
             }));
         }
         cues.extend(down.into_iter().map(|message| (FRAMES, Cue::Say(message))));
-        Self {
+        let mut scene = Self {
+            files: None,
             name: format!("{}, seed {seed}", kind.key),
             patch,
             rate: RATES[seed as usize / 3 % 4],
             cues,
+        };
+        if kind.key == "sampler" {
+            crate::sampler::with_file(&mut scene, seed);
         }
+        scene
     }
 
     fn render(&self, rack: &mut Rack, block: usize) -> Vec<f32> {

@@ -13,6 +13,7 @@ mod patches;
 mod pictures;
 mod presets;
 mod remote;
+mod sampler;
 mod support;
 mod synth;
 

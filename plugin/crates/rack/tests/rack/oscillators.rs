@@ -140,8 +140,8 @@ fn an_imported_table_is_embedded_and_plays_the_same_from_the_text() {
     let sample_format = hound::SampleFormat::Float;
     let spec =
         hound::WavSpec { channels: 1, sample_rate: 44_100, bits_per_sample: 32, sample_format };
-    let mut file = std::io::Cursor::new(Vec::new());
-    let mut writer = hound::WavWriter::new(&mut file, spec).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut writer = hound::WavWriter::create(&file, spec).unwrap();
     for at in 0..2 * 2048 {
         let harmonic = if at < 2048 { 1.0 } else { 3.0 };
         writer
@@ -152,7 +152,10 @@ fn an_imported_table_is_embedded_and_plays_the_same_from_the_text() {
 
     let mut imported = patch("a.synth.osc1.position=25");
     imported
-        .embed(imported.catalog().attachment_index("a.synth.osc1.table").unwrap(), file.get_ref())
+        .choose_file(
+            imported.catalog().attachment_index("a.synth.osc1.table").unwrap(),
+            file.path(),
+        )
         .unwrap();
     let read_back = Patch::parse(Catalog::built_in(), &imported.to_string()).unwrap().patch;
     let [found, again] = [imported, read_back]

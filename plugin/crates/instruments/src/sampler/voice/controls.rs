@@ -105,11 +105,9 @@ impl Controls {
                 *state = value;
             }
             let target = &mut self.set[usize::from(modulator.target)];
+            let moved = if modulator.multiplies { *target * value } else { *target + value };
             // Bounded, so that no file's numbers can add up to an infinity.
-            *target =
-                math::flush(if modulator.multiplies { *target * value } else { *target + value })
-                    .max(-1e12)
-                    .min(1e12);
+            *target = if moved.is_nan() { 0.0 } else { math::flush(moved).clamp(-1e12, 1e12) };
         }
 
         (self.wires, self.envelopes, self.lfos) = (0, 0, 0);

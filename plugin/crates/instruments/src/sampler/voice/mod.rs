@@ -276,7 +276,7 @@ impl Voice {
         self.course.advance(&plan, end);
         (self.level, self.stride, self.corner) =
             (self.course.level(end).into(), self.course.stride(QUANTUM), self.course.corner);
-        self.least_level = if self.course.is_dying(&plan.envelope) { f32::MAX } else { -1.0 };
+        self.least_level = if self.course.is_dying(plan.envelope) { f32::MAX } else { -1.0 };
         levels
     }
 

@@ -43,7 +43,7 @@ impl Voice {
 
         let delay_s = self.controls.set[usize::from(register::DELAY)].clamp(0.0, LONGEST_DELAY_S);
         self.schedule(region, frame + (delay_s * stage.sample_rate + 0.5) as u64);
-        (self.life, self.waited_frames) = (Life::Held, 0);
+        (self.life, self.waited_frames, self.is_stale) = (Life::Held, 0, false);
         let has_no_key = region.trigger == Trigger::Controller || region.trigger.is_at_the_end();
         self.is_one_shot = has_no_key || knobs.one_shot.unwrap_or(playback.is_one_shot);
         let (route, place, looping) = self.route(stage, region, &sample.info);
@@ -68,7 +68,7 @@ impl Voice {
             (start, Course::new(start), 0.0, -1.0);
         (self.depth, self.aims, self.corner) = (0, Aims::default(), start);
         self.controls.begin(region, start);
-        self.disturb();
+        self.due = 0;
     }
 
     /// Has a voice whose first frames are still on the disk start a quantum later.

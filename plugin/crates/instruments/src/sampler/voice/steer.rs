@@ -21,15 +21,18 @@ impl Voice {
     /// Sets its course for the next few quanta.
     pub(super) fn steer(&mut self, stage: &Stage<'_>, now: u64) {
         let (region, rate, seed) = (stage.region(self.region), stage.sample_rate, self.stroke.seed);
-        let is_stale = std::mem::take(&mut self.is_stale);
+        let is_disturbed = std::mem::take(&mut self.is_stale);
         if self.aims.frame <= now {
             self.land();
         }
         let is_new = self.aims.frame == 0;
+        let is_stale = is_disturbed || is_new;
         if is_stale || self.controls.is_gliding() {
             let playing = stage.player.playing(&self.stroke);
             (self.bend, self.own_gains) = playing.expression(region.wiring.bends_itself);
-            if !is_new {
+            if is_new && is_disturbed {
+                self.controls.modulate(region, &stage.sound.bank.curves, &playing, None);
+            } else if !is_new {
                 self.controls.modulate(
                     region,
                     &stage.sound.bank.curves,

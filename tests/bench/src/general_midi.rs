@@ -1,0 +1,119 @@
+//! Real songs on a real SoundFont: through the plugin, and as a whole process.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use consort_hosts::{bundled, openmsx};
+use consort_rack::core::dsp::SimdLevel;
+use consort_rack::formats::midi::Song;
+use consort_rack::{Cue, Performer, Score};
+
+use crate::samples::{playing, rustysynth, send};
+use crate::timing::{BLOCK, BLOCK_NS, Contender, RATE, ROUNDS, Stereo, plugin, race};
+
+const BANK: &str = "/usr/share/sounds/sf2/FluidR3_GM.sf2";
+
+#[derive(Clone, Copy)]
+struct Process {
+    seconds: f64,
+    cpu_seconds: f64,
+    mib: f64,
+}
+
+/// Runs each command in turn, five times over, and keeps its best figures.
+fn race_processes<const N: usize>(commands: [Vec<&str>; N]) -> Result<[Process; N]> {
+    let mut best = [Process { seconds: f64::MAX, cpu_seconds: f64::MAX, mib: f64::MAX }; N];
+    for _ in 0..ROUNDS {
+        for (command, best) in commands.iter().zip(&mut best) {
+            let started = Instant::now();
+            let output = Command::new("time").args(["-f", "%U %S %M"]).args(command).output()?;
+            best.seconds = best.seconds.min(started.elapsed().as_secs_f64());
+            let said = String::from_utf8(output.stderr)?;
+            ensure!(output.status.success(), "{command:?}: {said}");
+            let figures = said.lines().last().context("`time` says nothing")?.split(' ');
+            let figures = figures.map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+            best.cpu_seconds = best.cpu_seconds.min(figures[0] + figures[1]);
+            best.mib = best.mib.min(figures[2] / 1024.0);
+        }
+    }
+    Ok(best)
+}
+
+fn repeating(
+    name: &str,
+    song: &Song,
+    mut play: impl FnMut(&mut Stereo, &mut Score) + 'static,
+) -> Contender {
+    let whole = Score::new(song, RATE);
+    let mut score = whole.clone();
+    let render = move |out: &mut Stereo| {
+        if score.frame() > score.end_frame() {
+            score.clone_from(&whole);
+        }
+        play(out, &mut score);
+    };
+    Contender { name: name.to_owned(), render: Box::new(render) }
+}
+
+fn in_process(song: &Song) -> Result<[Contender; 2]> {
+    let mut host = plugin(&playing(BANK.as_ref())?, SimdLevel::best())?;
+    let ours = repeating("Consort.clap", song, move |[left, right], score| {
+        host.perform([left, right], &mut score.next_block(BLOCK)).expect("the plugin plays");
+    });
+    let mut synthesizer = rustysynth(BANK.as_ref())?;
+    let theirs = repeating("rustysynth", song, move |[left, right], score| {
+        for (_, cue) in score.next_block(BLOCK) {
+            if let Cue::Midi(bytes) = cue {
+                send(&mut synthesizer, bytes);
+            }
+        }
+        synthesizer.render(left, right);
+    });
+    Ok([ours, theirs])
+}
+
+fn text(path: &Path) -> Result<&str> {
+    path.to_str().with_context(|| format!("{} is not UTF-8", path.display()))
+}
+
+pub fn run() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (consort, out) = (bundled("consort"), folder.path().join("out.wav"));
+    let (consort, out) = (text(&consort)?, text(&out)?);
+    for name in ["keep_on_rolling", "tttheme2"] {
+        let path = openmsx().join(name).with_extension("mid");
+        let song = Song::parse(&std::fs::read(&path)?)?;
+        println!(
+            "| {name} | Times real time | 99.9th percentile block, of its deadline |\n|---|---|---|"
+        );
+        let mut contenders = in_process(&song)?;
+        let costs = race(&mut contenders, Score::new(&song, RATE).end_frame() as usize / BLOCK + 1);
+        for (Contender { name, .. }, cost) in contenders.iter().zip(&costs) {
+            let (speed, worst) = (BLOCK_NS / cost.mean, 100.0 * cost.p999 / BLOCK_NS);
+            println!("| {name} | {speed:.1} | {worst:.1}% |");
+        }
+
+        let fluidsynth = "fluidsynth -niq -R0 -C0 -r 48000 -O float -F".split(' ');
+        let [ours, theirs, loading] = race_processes([
+            vec![consort, "render", text(&path)?, "--load", BANK, "--dry", "-o", out],
+            fluidsynth.clone().chain([out, BANK, text(&path)?]).collect(),
+            vec!["fluidsynth", "-niq", "-a", "file", "-o", "audio.file.name=/dev/null", BANK],
+        ])?;
+        let fluid_speed = song.length_s / (theirs.cpu_seconds - loading.cpu_seconds);
+        println!("| FluidSynth, less its loading | {fluid_speed:.1} | |\n");
+        for (name, Process { seconds, mib, .. }) in
+            [("`consort render`", ours), ("FluidSynth", theirs)]
+        {
+            println!("{name} as a whole process: {seconds:.2} s and {mib:.0} MiB.");
+        }
+        println!(
+            "Consort is {:.2} times as fast as rustysynth, {:.2} times as fast as FluidSynth, and {:.2} times as a whole process.\n",
+            costs[1].mean / costs[0].mean,
+            BLOCK_NS / costs[0].mean / fluid_speed,
+            theirs.seconds / ours.seconds,
+        );
+    }
+    Ok(())
+}
