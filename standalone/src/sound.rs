@@ -101,8 +101,10 @@ impl PatchArgs {
     pub fn patch(&self) -> Result<Patch> {
         let chosen = self.preset.as_deref().unwrap_or(Path::new(DEFAULT_PRESET));
         let Loaded { mut patch, remarks } = match (&self.preset, &self.load) {
-            (None, Some(_)) => {
-                Loaded { patch: Patch::new(Catalog::built_in()), remarks: Vec::new() }
+            (None, Some(path)) => {
+                let mut patch = Patch::new(Catalog::built_in());
+                patch.name = path.file_stem().unwrap_or_default().to_string_lossy().into();
+                Loaded { patch, remarks: Vec::new() }
             }
             _ => load_preset(chosen)?,
         };

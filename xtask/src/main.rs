@@ -89,9 +89,9 @@ fn perform(task: Task) -> Result<ExitCode> {
                 workspace.cargo(["run", "--locked", "-p", "consort-editor", "--all-features"]);
             run(draw.args(["--example", "screenshots"]).arg(&folder))?;
             for (view, picture) in [("synth", "editor"), ("sampler-audio", "sampler")] {
-let picture = workspace.root.join(format!("docs/{picture}.png"));
-std::fs::copy(folder.join(format!("{view}-usual.png")), picture)?;
-}
+                let picture = workspace.root.join(format!("docs/{picture}.png"));
+                std::fs::copy(folder.join(format!("{view}-usual.png")), picture)?;
+            }
             eprintln!("Drew the views into '{}'", folder.display());
         }
         Task::Lint => lint(&workspace)?,

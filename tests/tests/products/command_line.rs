@@ -68,7 +68,7 @@ fn a_mistake_says_why_and_leaves_an_older_file_untouched() {
         (&["--set", "a.synth.osc1.table=Vowls"], 2, "Vowels"),
         (&["--set", "a.synth.osc1.table=cut.mid"], 1, "WAV"),
         (&["--set", "master.scale=broken.toml"], 1, "line 2"),
-        (&["--load", "cut.mid"], 1, "can't load cut.mid"),
+        (&["--load", "cut.mid"], 1, "cut.mid: it is no WAV"),
     ] {
         let outcome = desk.consort(&[&["render", "-o", "out.wav"], args].concat());
         assert!(
@@ -131,7 +131,7 @@ fn lists_have_one_item_a_line_with_its_name_first() {
 fn check_describes_songs_and_presets_and_fails_on_what_cant_be_played() {
     let desk = Desk::new();
     let song = desk.consort(&["check", real_song().to_str().unwrap()]);
-    assert!(song.status == 0 && song.stdout.contains("ignored program changes"), "{}", song.stdout);
+    assert!(song.status == 0 && song.stdout.contains("program changes: 19"), "{}", song.stdout);
     for (text, status, said) in [
         ("a.levl = 1", 0, "`a.level`"),
         ("a.level = 99", 0, "24 dB"),

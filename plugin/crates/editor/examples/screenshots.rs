@@ -12,6 +12,7 @@ use std::sync::Arc;
 use consort_editor::{MIN_SIZE, Preferences};
 use consort_measure::fixtures::{Wav, sine};
 use consort_rack::core::notes::Message;
+use consort_rack::{Catalog, Patch};
 use egui::{Key, Modifiers, PointerButton};
 
 use crate::rig::{RATE, Rig, preset};
@@ -37,7 +38,9 @@ fn main() {
             magnify(rig, 1.0);
         };
         tour(&mut open(preset("Scatter Field")), shoot);
-        tour_sampler(&mut open(preset("Init Saw")), shoot);
+        let mut empty = Patch::new(Catalog::built_in());
+        empty.name = "Bell".into();
+        tour_sampler(&mut open(empty), shoot);
         let mut broken = open(fragile::patch());
         broken.play(&[Message::note_on(0, fragile::BREAKING_KEY, 1.0)], 256);
         shoot(&mut broken, "failed-layer");

@@ -58,12 +58,14 @@ fn a_dropped_soundfont_plays_and_its_chosen_program_is_saved() {
 
 #[test]
 fn the_markers_of_the_waveform_move_the_start_and_the_loop() {
-    let mut rig = Rig::new(saw(""));
+    let mut rig = Rig::new(saw("a.processor=sampler"));
     rig.open(&rig.write("Tone.wav", tone(440.0)));
+    rig.click("A Sampler Loop");
+    rig.click("Forward");
     rig.drag("Loop end marker", vec2(-100.0, 0.0));
     rig.drag("Start marker", vec2(60.0, 0.0));
-    assert!((0.02..0.3).contains(&rig.get("a.sampler.start")));
-    assert!((0.5..0.95).contains(&rig.get("a.sampler.loop_end")));
+    assert!((2.0..30.0).contains(&rig.get("a.sampler.start")));
+    assert!((50.0..95.0).contains(&rig.get("a.sampler.loop_end")));
     rig.assert_hz(440.0);
 }
 

@@ -66,6 +66,9 @@ fn no_text_is_cut_short_or_lies_on_another_at_any_size() {
                 rig.window.step();
                 assert_texts_fit(rig, &format!("{size}"));
             });
+            let mut sampler = patch.clone();
+            sampler.set("a.processor", "sampler").unwrap();
+            assert_texts_fit(&rig_of_size(sampler, size), &format!("the sampler at {size}"));
         }
     }
 }
@@ -84,7 +87,7 @@ fn every_presets_texts_fit_the_least_window() {
 fn every_parameter_has_a_control_with_its_name_that_the_tab_key_reaches() {
     let mut reached = BTreeSet::new();
     let mut rig = Rig::new(saw(""));
-    each_page(&mut rig, |rig| {
+    let mut tab_round = |rig: &mut Rig| {
         let is_focusable = |node: &egui_kittest::Node<'_>| {
             node.accesskit_node().data().supports_action(Action::Focus)
         };
@@ -97,10 +100,18 @@ fn every_parameter_has_a_control_with_its_name_that_the_tab_key_reaches() {
             reached.insert(name.split(": ").next().unwrap_or_default().to_owned());
         }
         rig.key(Modifiers::NONE, Key::Escape);
-    });
+    };
+    each_page(&mut rig, &mut tab_round);
+    let labels: String = (20..68).map(|number| format!("label_cc{number}=Knob ")).collect();
+    fs::write(rig.path("a.sfz"), format!("<control> {labels} <region> sample=*sine")).unwrap();
+    rig.open(&rig.path("a.sfz"));
+    for tab in ["Knobs", "Programs"] {
+        rig.click(tab);
+        tab_round(&mut rig);
+    }
     for param in Catalog::built_in().params() {
-        let is_another_layers =
-            ["b.synth", "c.synth", "d.synth"].iter().any(|own| param.key.starts_with(own));
+        let is_another_layers = param.key.starts_with(['b', 'c', 'd'])
+            && [".synth.", ".sampler."].iter().any(|kind| param.key[1..].starts_with(kind));
         assert!(is_another_layers || reached.contains(&param.name), "{}", param.name);
     }
 }

@@ -37,7 +37,9 @@ pub fn new(settings: &Settings<'_>, registers: Box<[f32]>, wiring: Arc<Wiring>) 
     let mut playback = playback(settings);
     let is_keyless = |condition: &Condition| matches!(condition, Condition::Moves(number, ..) if *number != KEY_PRESSURE);
     if conditions.iter().any(is_keyless) {
-        playback.fixed_key = Some(playback.root_key.map_or(60, |key| key as u8));
+        // No key has been struck, so the sample keeps its pitch.
+        let key = playback.root_key.map_or(60, |key| key as u8);
+        (playback.fixed_key, playback.root_key) = (Some(key), Some(key.into()));
     }
     Region {
         keys: range("lokey", "hikey"),

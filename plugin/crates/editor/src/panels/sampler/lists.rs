@@ -1,5 +1,7 @@
 //! A file's programs, its labelled controllers and its problems.
 
+use std::ops::Range;
+
 use consort_instruments::sampler::{KNOBS, gauges};
 use consort_rack::core::notes::{CHANNELS, Channel};
 use consort_rack::formats::bank::{Bank, Format, ProblemKind};
@@ -75,12 +77,24 @@ fn list(
     }
     let mut list = scope(ui, none, rect.shrink(3.0));
     list.spacing_mut().item_spacing.y = 0.0;
-    ScrollArea::vertical().auto_shrink(false).show_rows(&mut list, height, count, |ui, rows| {
+    let mut show = |ui: &mut Ui, rows: Range<usize>| {
         for index in rows {
             let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height));
+            let focused = || ui.memory(|memory| memory.focused());
+            let before = focused();
             row(ui, rect, index);
+            if focused().is_some() && focused() != before {
+                ui.scroll_to_rect(rect, None);
+            }
         }
-    });
+    };
+    let area = ScrollArea::vertical().auto_shrink(false);
+    // The Tab key reaches only the rows that are laid out.
+    if count <= KNOBS / KNOB_COLUMNS {
+        area.show(&mut list, |ui| show(ui, 0..count));
+    } else {
+        area.show_rows(&mut list, height, count, show);
+    }
 }
 
 fn show_programs(

@@ -4,10 +4,11 @@ use std::sync::{Arc, Weak};
 
 use consort_instruments::sampler::{Sample, gauges};
 use consort_rack::formats::bank::{Looping, Region};
-use egui::{Align2, Mesh, Rect, Ui, vec2};
+use egui::{Align, Mesh, Rect, Ui, vec2};
 
 use super::View;
 use crate::desk::Desk;
+use crate::widgets::Text;
 use crate::widgets::plot::Plot;
 use crate::{Divide, Errands, theme};
 
@@ -38,10 +39,11 @@ impl Outline {
         &mut self,
         ui: &Ui,
         desk: &mut Desk,
-        rect: Rect,
+        mut rect: Rect,
         view: &View<'_>,
         region: Option<&Region>,
     ) {
+        let mut caption = rect.cut_bottom(10.0);
         let (plot, colour) = (Plot::new(ui, rect, vec2(7.0, 14.0)), desk.accent);
         let (Some(sound), Some(region)) = (&view.sound, region) else { return };
         let sample = &sound.samples[region.recording as usize];
@@ -84,13 +86,12 @@ impl Outline {
             format!("{} channels", info.channels)
         };
         let rate = playback.rate.unwrap_or(info.rate) as f32;
-        plot.note(
-            Align2::LEFT_TOP,
-            &format!("    {}", sound.bank.recordings[region.recording as usize].name),
-        );
-        plot.note(
-            Align2::RIGHT_TOP,
-            &format!("{}, {} kHz, {sides}, {:.2} s  ", info.format, rate / 1e3, frames / rate),
+        let facts = format!("{}, {} kHz, {sides}, {:.2} s", info.format, rate / 1e3, frames / rate);
+        Text::label(facts).paint(ui, caption.cut_right(0.6 * caption.width()), Align::Max);
+        Text::label(&sound.bank.recordings[region.recording as usize].name).paint(
+            ui,
+            caption,
+            Align::Min,
         );
 
         let [start, from, to] =

@@ -9,7 +9,7 @@ use consort_rack::core::dsp::Random;
 use super::soundfont::font;
 use super::{Folder, playing, sound_of};
 use crate::contract::Scene;
-use crate::support::{RATE, midi, off, on, play_on, rack};
+use crate::support::{Cue, RATE, midi, off, on, play_on, rack};
 
 fn noise(seed: u64, samples: usize) -> Vec<f32> {
     let mut random = Random::new(seed);
@@ -56,6 +56,11 @@ pub fn with_file(scene: &mut Scene, seed: u64) {
     scene.patch.choose_file(super::file_index(&scene.patch), &path).unwrap();
     sound_of(&scene.patch);
     scene.files = Some(folder.0);
+    // Hundreds of tails of half a minute take minutes at the best quality.
+    let last = scene.cues.last().unwrap().0;
+    scene
+        .cues
+        .push((last, Cue::Set(scene.patch.catalog().index_of("a.sampler.quality").unwrap(), 0.0)));
 }
 
 #[test]

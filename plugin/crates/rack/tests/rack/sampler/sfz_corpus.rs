@@ -35,7 +35,7 @@ fn every_file_loads_and_plays_within_bounds() {
         assert!(peak(&play_on(&mut rack, &[on(0, 60), off(4000, 60)], 6000).concat()) <= 32.0);
         assert_eq!(rack.layers().failure(0), None, "{}", path.display());
     }
-    assert!(files.len() == 529 && understood >= 420, "{understood} of {}", files.len());
+    assert!(files.len() == 529 && understood >= 427, "{understood} of {}", files.len());
 }
 
 /// Each case names a file by the end of its folder's name and the start of its own.
@@ -70,10 +70,10 @@ fn files_behave_as_their_comments_say() {
         controls/02 => +60 @0.1 silent c73=64 +61 @0.2 voices=1 c1=31 +62 @0.3 voices=1
         controls/03 => +60 @0.1 silent bend=100 +72 @0.3 hz=880 -72 bend=-100 +72 @0.5 hz=220
         controls/04 => +60 @0.2 hz=440 -60 +72 @0.4 hz=880 -72 +60 @0.6 hz=493.9 -60 +60 @0.8 hz=554.4
-        controls/05 => +60 @0.2 hz=440 +72 @0.4 hz=440 voices=1
+        controls/05 => +60 @0.2 hz=220 +72 @0.4 hz=880 voices=1
         controls/06 => +60 +61 +62 @0.05 voices=3
         controls/07 => +60 @0.1 silent +48 +72 @0.3 hz=880 -48 -72 +72 @0.5 silent
-        controls/08 => +60 @0.01 voices=5 @0.1 -60 +48 +49 @0.2 +60 @0.21 voices=3
+        controls/08 => +60 @0.01 voices=5 @0.1 -60 +48 +49 @0.2 +60 @0.213 voices=3
         controls/09 => +60 @0.1 silent +49 -49 +72 @0.3 hz=220
         controls/10 => +72 @0.2 hz=220 -72 +48 -48 +72 @0.4 hz=880
         controls/11 => +60 @0.1 silent +62 @0.15 sounds
@@ -104,7 +104,7 @@ fn files_behave_as_their_comments_say() {
         groups/12 => +57 c66=127 +69 @0.1 -57 -69 @0.3 hz=440 voices=1
         groups/13 => +57 c66=127 @0.1 -57 @0.3 silent
         groups/14 => +57 c66=127 c64=127 @0.1 -57 @0.3 silent
-        bend/00 => +69 @0.2 hz=440
+        bend/00 => +57 @0.2 hz=440
         bend/01 - => +67 @0.2 hz=466.2
         bend/02 => +75 @0.2 hz=220
         bend/03 => +60 @0.2 hz=880
@@ -163,12 +163,12 @@ fn files_behave_as_their_comments_say() {
         loops/01 => +60 @5 sounds
         loops/03 => +60 @5 hz=440
         loops/04 => +60 @3 voices=1
-        loops/05 => +60 @3 voices=1 @3.2 voices=0
+        loops/05 => +60 @4.2 voices=1 @4.35 voices=0
         loops/07 => +60 @5 sounds
         loops/08 => +60 @5 sounds
         loops/13 => +60 @0.05 db<-30 @0.74 sounds
-        loops/14 => +60 @0.2 sounds @0.3 silent
-        loops/15 => +60 @2.2 voices=1 @2.4 voices=0
+        loops/14 => +60 @0.28 sounds @0.34 silent
+        loops/15 => +60 @3.15 voices=1 @3.3 voices=0
         loops/17 => +60 @5 hz=440
         loops/18 => +60 @0.2 -60 @0.94 sounds
         LFO/04 - lfo => +60 @0.3 hz=493.9 @0.87 hz=392 @3.3 hz=440
@@ -180,7 +180,7 @@ fn files_behave_as_their_comments_say() {
         Amp LFO/01 => +60 @0.25 db=-4 @0.75 db=-16
         Amp LFO/06 => +60 @0.4 db=-10
         Unsorted/channel => channel=5 +60 @0.1 silent
-        Unsorted/count => +60 -60 @2.2 voices=1 @2.4 voices=0
+        Unsorted/count => +60 -60 @3.15 voices=1 @3.3 voices=0
         Unsorted/one shot => +60 -60 @1 sounds",
         plain,
         patch,
