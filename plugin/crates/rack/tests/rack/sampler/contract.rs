@@ -36,7 +36,7 @@ fn instruments(folder: &Folder) -> [PathBuf; 3] {
         <region> sample=short.wav hikey=64 offset=30000 offset_random=40000 cutoff=2000 fil_type=hpf_4p lfo1_freq=7 lfo1_cutoff=900 eq1_gain_oncc1=9
         <region> sample=wide.wav lokey=55 loop_mode=loop_sustain loop_crossfade=0.1 width=40 pitcheg_depth=900 pitcheg_decay=0.1 pan_oncc1=50 pan_smoothcc1=20
         <region> sample=short.wav lokey=60 direction=reverse loop_mode=loop_continuous loop_type=alternate loop_start=70000 loop_end=80000 group=1 off_by=1
-        <region> sample=wide.wav trigger=release end=3000";
+        <region> sample=wide.wav trigger=release end=1000 pitch_keytrack=0";
     [
         folder.write("all.sfz", sfz),
         folder.write("all.sf2", font.bytes()),
@@ -56,6 +56,10 @@ pub fn with_file(scene: &mut Scene, seed: u64) {
     scene.patch.choose_file(super::file_index(&scene.patch), &path).unwrap();
     sound_of(&scene.patch);
     scene.files = Some(folder.0);
+    // A one-shot ignores its key, and slowed down it lasts for minutes.
+    let trigger = scene.patch.catalog().index_of("a.sampler.trigger").unwrap();
+    scene.patch.set_value(trigger, (seed % 2) as f64);
+    scene.cues.retain(|(_, cue)| !matches!(*cue, Cue::Set(index, _) if index == trigger));
     // Hundreds of tails of half a minute take minutes at the best quality.
     let last = scene.cues.last().unwrap().0;
     scene
