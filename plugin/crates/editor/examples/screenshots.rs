@@ -109,8 +109,8 @@ fn tour(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
 fn tour_sampler(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
     let show = |rig: &mut Rig, path: PathBuf, name: &str| {
         rig.open(&path);
-        rig.play(&[Message::note_on(0, 60, 0.8)], RATE / 4);
-        rig.play(&[], RATE / 30);
+        rig.play(&[Message::note_on(0, 60, 0.8)], 64);
+        (0..8).for_each(|_| _ = rig.play(&[], RATE / 30));
         shoot(rig, name);
         rig.rack.reset();
     };
