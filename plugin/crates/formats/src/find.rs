@@ -128,7 +128,8 @@ impl Finder {
     /// its files may lie. Hosts don't say where that is. A file must have its `size` there, and a
     /// folder its parent's name.
     pub fn search(&mut self, path: &Path, size: Option<u64>) -> Result<PathBuf, Error> {
-        let Err(error) = self.find(path) else { return self.find(path) };
+        let outcome = self.find(path);
+        let Err(error) = outcome else { return outcome };
         let opened = std::env::args_os().skip(1).filter_map(|argument| {
             let project = std::path::absolute(argument).ok().filter(|path| path.exists())?;
             Some(if project.is_dir() { project } else { project.parent()?.to_owned() })
