@@ -8,10 +8,12 @@ use anyhow::{Context, Result, ensure};
 use consort_hosts::{bundled, openmsx};
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::formats::midi::Song;
-use consort_rack::{Cue, Performer, Score};
+use consort_rack::{Cue, Score};
 
 use crate::samples::{playing, rustysynth, send};
-use crate::timing::{BLOCK, BLOCK_NS, Contender, RATE, ROUNDS, Stereo, plugin, race};
+use crate::timing::{
+    BLOCK, BLOCK_NS, Contender, RATE, ROUNDS, performing, plugin, race, repeating,
+};
 
 const BANK: &str = "/usr/share/sounds/sf2/FluidR3_GM.sf2";
 
@@ -41,27 +43,8 @@ fn race_processes<const N: usize>(commands: [Vec<&str>; N]) -> Result<[Process; 
     Ok(best)
 }
 
-fn repeating(
-    name: &str,
-    song: &Song,
-    mut play: impl FnMut(&mut Stereo, &mut Score) + 'static,
-) -> Contender {
-    let whole = Score::new(song, RATE);
-    let mut score = whole.clone();
-    let render = move |out: &mut Stereo| {
-        if score.frame() > score.end_frame() {
-            score.clone_from(&whole);
-        }
-        play(out, &mut score);
-    };
-    Contender { name: name.to_owned(), render: Box::new(render) }
-}
-
 fn in_process(song: &Song) -> Result<[Contender; 2]> {
-    let mut host = plugin(&playing(BANK.as_ref())?, SimdLevel::best())?;
-    let ours = repeating("Consort.clap", song, move |[left, right], score| {
-        host.perform([left, right], &mut score.next_block(BLOCK)).expect("the plugin plays");
-    });
+    let ours = performing(plugin(&playing(BANK.as_ref())?, SimdLevel::best())?, song);
     let mut synthesizer = rustysynth(BANK.as_ref())?;
     let theirs = repeating("rustysynth", song, move |[left, right], score| {
         for (_, cue) in score.next_block(BLOCK) {

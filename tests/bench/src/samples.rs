@@ -8,10 +8,10 @@ use anyhow::Result;
 use consort_measure::fixtures::{SoundFont, Zone, sine};
 use consort_measure::{Spectrum, db, key_hz};
 use consort_rack::core::dsp::SimdLevel;
-use consort_rack::{Catalog, Cue, Patch, Performer};
+use consort_rack::{Catalog, Patch};
 use rustysynth::{Synthesizer, SynthesizerSettings};
 
-use crate::timing::{BLOCK, Contender, RATE, Render, plugin, race, record, with};
+use crate::timing::{BLOCK, Contender, RATE, Render, plugin, race, record, sending, with};
 
 const VOICES: usize = 128;
 const SAMPLE_RATE: u32 = 44_100;
@@ -58,11 +58,7 @@ fn theirs(file: &Path, notes: &[[u8; 3]]) -> Result<Render> {
 fn ours(file: &Path, quality: &str, level: SimdLevel, notes: &[[u8; 3]]) -> Result<Render> {
     // Quiet enough that the limiter rests, as the peer has none.
     let settings = format!("a.sampler.quality={quality} a.level=-12");
-    let mut host = plugin(&with(playing(file)?, &settings)?, level)?;
-    let mut notes: Vec<_> = notes.iter().map(|&note| (0, Cue::Midi(note))).collect();
-    Ok(Box::new(move |[left, right]| {
-        host.perform([left, right], &mut notes.drain(..)).expect("the plugin plays");
-    }))
+    Ok(sending(plugin(&with(playing(file)?, &settings)?, level)?, notes.iter().copied()))
 }
 
 pub fn run() -> Result<()> {

@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 use consort_hosts::{bundled, openmsx};
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::formats::midi::Song;
-use consort_rack::{DEFAULT_PRESET, Performer, Score};
+use consort_rack::{DEFAULT_PRESET, Score};
 
-use crate::timing::{BLOCK, BLOCK_NS, Contender, RATE, ROUNDS, Stereo, plugin, preset, race};
+use crate::timing::{BLOCK, BLOCK_NS, RATE, ROUNDS, performing, plugin, preset, race};
 
 pub fn run() -> Result<()> {
     println!(
@@ -20,17 +20,9 @@ pub fn run() -> Result<()> {
         let path = openmsx().join(name).with_extension("mid");
         let song = Song::parse(&std::fs::read(&path)?)?;
         for sound in [DEFAULT_PRESET, "Supersaw 14"] {
-            let (mut host, whole) =
-                (plugin(&preset(sound)?, SimdLevel::best())?, Score::new(&song, RATE));
-            let (blocks, mut score) = (whole.end_frame() as usize / BLOCK + 1, whole.clone());
-            let render = Box::new(move |[left, right]: &mut Stereo| {
-                if score.frame() > score.end_frame() {
-                    score.clone_from(&whole);
-                }
-                host.perform([left, right], &mut score.next_block(BLOCK))
-                    .expect("the plugin plays");
-            });
-            let cost = race(&mut [Contender { name: String::new(), render }], blocks)[0];
+            let host = plugin(&preset(sound)?, SimdLevel::best())?;
+            let blocks = Score::new(&song, RATE).end_frame() as usize / BLOCK + 1;
+            let cost = race(&mut [performing(host, &song)], blocks)[0];
 
             let folder = tempfile::tempdir()?;
             let mut command = Command::new(bundled("consort"));

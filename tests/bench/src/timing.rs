@@ -6,7 +6,8 @@ use std::time::Instant;
 use anyhow::Result;
 use consort_hosts::{ClapHost, state_of};
 use consort_rack::core::dsp::SimdLevel;
-use consort_rack::{Catalog, Cue, Patch, Performer, Presets};
+use consort_rack::formats::midi::Song;
+use consort_rack::{Catalog, Cue, Patch, Performer, Presets, Score};
 
 pub const RATE: u32 = 48_000;
 pub const BLOCK: usize = 128;
@@ -70,8 +71,13 @@ pub fn plugin(patch: &Patch, level: SimdLevel) -> Result<ClapHost> {
 }
 
 /// Plays `keys` in the first block, and holds them.
-pub fn holding(mut host: ClapHost, keys: &[u8]) -> Render {
-    let mut notes: Vec<_> = keys.iter().map(|&key| (0, Cue::Midi([0x90, key, 100]))).collect();
+pub fn holding(host: ClapHost, keys: &[u8]) -> Render {
+    sending(host, keys.iter().map(|&key| [0x90, key, 100]))
+}
+
+/// Sends MIDI messages in the first block.
+pub fn sending(mut host: ClapHost, messages: impl Iterator<Item = [u8; 3]>) -> Render {
+    let mut notes: Vec<_> = messages.map(|bytes| (0, Cue::Midi(bytes))).collect();
     Box::new(move |[left, right]| {
         host.perform([left, right], &mut notes.drain(..)).expect("the plugin plays");
     })
@@ -100,4 +106,28 @@ pub fn with_all_effects(patch: Patch) -> Result<Patch> {
     let settings = "drive.on=1 eq.on=1 eq.low=3 eq.mid=-4 eq.high=2 chorus.on=1 a.delay=30 a.reverb=30 \
         compressor.on=1 compressor.threshold=-30";
     with(patch, settings)
+}
+
+/// Plays a song over and over, a block at a time.
+pub fn repeating(
+    name: &str,
+    song: &Song,
+    mut play: impl FnMut(&mut Stereo, &mut Score) + 'static,
+) -> Contender {
+    let whole = Score::new(song, RATE);
+    let mut score = whole.clone();
+    let render = move |out: &mut Stereo| {
+        if score.frame() > score.end_frame() {
+            score.clone_from(&whole);
+        }
+        play(out, &mut score);
+    };
+    Contender { name: name.to_owned(), render: Box::new(render) }
+}
+
+/// The plugin, repeating a song.
+pub fn performing(mut host: ClapHost, song: &Song) -> Contender {
+    repeating("Consort.clap", song, move |[left, right], score| {
+        host.perform([left, right], &mut score.next_block(BLOCK)).expect("the plugin plays");
+    })
 }
