@@ -19,8 +19,9 @@ pub trait Instrument: Processor<Arg = Ports> {
     /// Its name in a host.
     const NAME: &'static str;
 
-    /// Whether it renders two more channels, which go to the rack's reverb and chorus.
-    const SENDS: bool = false;
+    /// If it renders two more channels, for the rack's reverb and chorus: the keys of the knobs that
+    /// turn those down.
+    const SENDS: &'static [&'static str] = &[];
 
     /// Its keys whose values are names or files.
     const ATTACHMENTS: &'static [Attachment] = &[];
@@ -100,7 +101,7 @@ pub struct Kind {
     /// See [`Instrument::NAME`].
     pub name: &'static str,
     /// See [`Instrument::SENDS`].
-    pub sends: bool,
+    pub sends: &'static [&'static str],
     /// See [`Instrument::ATTACHMENTS`].
     pub attachments: &'static [Attachment],
     /// Lists its parameters.

@@ -18,30 +18,30 @@ pub fn taps<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
     [early.0, early.1, late.0, late.1]
 }
 
-/// From the same rows to the sum of each frame's four.
+/// The sum of each of four rows.
 #[inline(always)]
-pub fn row_sums<S: Simd, T: Summed>([a, b, c, d]: [f32x8<S>; 4]) -> f32x8<S> {
-    let (ac, bd) = (zip_halves(a, c), zip_halves(b, d));
-    let (even, odd) = zip_halves(T::sum(ac.0, ac.1), T::sum(bd.0, bd.1));
+pub fn row_sums<S: Simd, T: Summed>([a, b, c, d]: [f32x4<S>; 4]) -> f32x4<S> {
+    let (ac, bd) = (a.interleave(c), b.interleave(d));
+    let (even, odd) = T::sum(ac.0, ac.1).interleave(T::sum(bd.0, bd.1));
     T::sum(even, odd)
 }
 
 /// What the bits of such rows stand for.
 pub trait Summed {
-    fn sum<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S>;
+    fn sum<S: Simd>(a: f32x4<S>, b: f32x4<S>) -> f32x4<S>;
 }
 
 impl Summed for f32 {
     #[inline(always)]
-    fn sum<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+    fn sum<S: Simd>(a: f32x4<S>, b: f32x4<S>) -> f32x4<S> {
         a + b
     }
 }
 
 impl Summed for i32 {
     #[inline(always)]
-    fn sum<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
-        f32x8::from_bits(a.to_bits() + b.to_bits())
+    fn sum<S: Simd>(a: f32x4<S>, b: f32x4<S>) -> f32x4<S> {
+        f32x4::from_bits(a.to_bits() + b.to_bits())
     }
 }
 

@@ -146,22 +146,19 @@ fn four<S: Simd>(simd: S, values: &[f32]) -> f32x4<S> {
 pub fn sum<S: Simd>(simd: S, voices: &LaneQuantum, out: &mut Quantum) {
     let tiles = voices.as_chunks::<LANES>().0;
     for (frames, sums) in tiles.iter().zip(out.as_chunks_mut::<LANES>().0) {
-        let mut rows = [f32x8::splat(simd, 0.0); LANES];
-        for (row, frame) in rows.iter_mut().zip(frames) {
-            *row = frame.load(simd);
-        }
-        let [a, b, c, d, e, f, g, h] = transpose(rows);
+        let [a, b, c, d, e, f, g, h] = columns(simd, std::array::from_fn(|frame| &frames[frame].0));
         (((a + b) + (c + d)) + ((e + f) + (g + h))).store_array(sums);
     }
 }
 
-/// Transposes an 8 × 8 tile, as four tiles of 4 × 4.
+/// The columns of an 8 × 8 tile, which is read as four tiles of 4 × 4.
 #[inline(always)]
-pub(crate) fn transpose<S: Simd>(rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
-    let (mut left, mut right) = ([rows[0]; 4], [rows[0]; 4]);
+pub(crate) fn columns<S: Simd>(simd: S, rows: [&[f32; LANES]; LANES]) -> [f32x8<S>; LANES] {
+    let [mut left, mut right] = [[f32x8::splat(simd, 0.0); 4]; 2];
     for row in 0..4 {
-        let (upper, lower) = (rows[row].split(), rows[row + 4].split());
-        (left[row], right[row]) = (upper.0.combine(lower.0), upper.1.combine(lower.1));
+        let (upper, lower) = (rows[row], rows[row + 4]);
+        left[row] = four(simd, upper).combine(four(simd, lower));
+        right[row] = four(simd, &upper[4..]).combine(four(simd, &lower[4..]));
     }
     let ([a, b, c, d], [e, f, g, h]) = (gather::taps(left), gather::taps(right));
     [a, b, c, d, e, f, g, h]

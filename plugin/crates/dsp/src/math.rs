@@ -15,6 +15,12 @@ pub fn nearest<T: Real>(x: T) -> T {
     (x + ROUNDER) - ROUNDER
 }
 
+/// The nearest 16-bit number. Unlike a cast, this vectorises.
+#[inline(always)]
+pub fn nearest_i16(x: f32) -> i16 {
+    (x.within(-32_768.0, 32_767.0) + ROUNDER).to_bits() as i16
+}
+
 /// The largest whole number that isn't above `x`, for values below 2²².
 #[inline(always)]
 pub fn floor<T: Real>(x: T) -> T {

@@ -7,6 +7,10 @@ use consort_core::instrument::Kind;
 pub use sampler::Sampler;
 pub use synth::Synth;
 
+/// +30 dBFS. A file, or many voices on one resonant peak, can pass the level at which a processor is
+/// failed, and nothing that a user sets may do that.
+const MAX_SAMPLE: f32 = 32.0;
+
 /// Every built-in instrument. A line here gives one its host parameters, patch keys, reference page
 /// and contract tests. Hosts automate the choice of processor by this order, so add at the end.
 pub const ALL: &[Kind] = &[Kind::of::<Synth>(), Kind::of::<Sampler>()];

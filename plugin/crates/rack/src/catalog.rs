@@ -162,6 +162,18 @@ impl Catalog {
         self.indices.get(key).copied()
     }
 
+    /// The indices of the parameters that switch an effect on, or send to one.
+    pub fn ways_to_effects(&self) -> Vec<usize> {
+        let own = self
+            .kinds
+            .iter()
+            .flat_map(|kind| kind.sends.iter().map(|send| format!("{}.{send}", kind.key)));
+        let sends = own.chain(["delay", "reverb"].map(String::from));
+        let sends = sends.flat_map(|send| LAYER_KEYS.map(|layer| format!("{layer}.{send}")));
+        let switches = EFFECTS.iter().map(|effect| format!("{}.on", effect.key));
+        sends.chain(switches).filter_map(|key| self.index_of(&key)).collect()
+    }
+
     /// The key that somebody who typed `typed` most likely meant.
     pub fn nearest_key(&self, typed: &str) -> &str {
         let keys = self

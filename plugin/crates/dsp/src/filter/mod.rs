@@ -10,7 +10,7 @@ use fearless_simd::{f32x8, prelude::*};
 
 use self::comb::Comb;
 use self::ladder::Ladder;
-pub use self::sections::{BATCH, Batch, MAX_SECTIONS, Section, Tuning};
+pub use self::sections::{BATCH, Batch, MAX_SECTIONS, Section, Sections, Tuning};
 use self::svf::Svf;
 pub use self::svf::{Integrators, Response};
 use crate::lanes::{LaneQuantum, Lanes};

@@ -5,7 +5,7 @@ use fearless_simd::{f32x8, prelude::*};
 
 use super::Integrators;
 use crate::lanes::{self, LANES, LaneQuantum};
-use crate::{QUANTUM, Quantum, math};
+use crate::{QUANTUM, Quantum, gather, math};
 
 /// The most sections that one signal passes through.
 pub const MAX_SECTIONS: usize = 10;
@@ -68,6 +68,9 @@ impl Section {
 /// the last.
 pub const BATCH: usize = 2 * LANES;
 
+/// The sections of one or two channels, stage by stage.
+pub type Sections = [[Section; 2]; MAX_SECTIONS];
+
 /// Up to [`BATCH`] signals, each with its own sections.
 #[derive(Default)]
 pub struct Batch {
@@ -83,83 +86,111 @@ pub struct Batch {
 type Values<S> = [f32x8<S>; LANES];
 
 impl Batch {
-    /// Gives a lane its sections.
+    /// Gives a lane the first `depth` sections of a channel, which are at least one.
     #[inline(always)]
-    pub fn fill<'a>(&mut self, lane: usize, sections: impl ExactSizeIterator<Item = &'a Section>) {
-        self.depths[lane] = sections.len() as u8;
-        for (stage, section) in self.sections.iter_mut().zip(sections) {
-            stage[lane] = *section;
+    pub fn fill(&mut self, lane: usize, sections: &Sections, (channel, depth): (usize, u8)) {
+        (self.depths[lane], self.sections[0][lane]) = (depth, sections[0][channel]);
+        if depth > 1 {
+            self.copy_deeper(lane, sections, channel);
+        }
+    }
+
+    #[inline(never)]
+    fn copy_deeper(&mut self, lane: usize, sections: &Sections, channel: usize) {
+        let stages = self.sections[..self.depths[lane].into()].iter_mut().zip(sections);
+        for (stage, section) in stages.skip(1) {
+            stage[lane] = section[channel];
         }
     }
 
     /// Brings those sections up to date, after the run.
     #[inline(always)]
-    pub fn update<'a>(&self, lane: usize, sections: impl Iterator<Item = &'a mut Section>) {
-        for (stage, section) in self.sections.iter().zip(sections) {
-            section.now = stage[lane].now;
+    pub fn update(&self, lane: usize, sections: &mut Sections, channel: usize) {
+        sections[0][channel].now = self.sections[0][lane].now;
+        if self.depths[lane] > 1 {
+            self.update_deeper(lane, sections, channel);
         }
     }
 
-    /// Filters the signals. `is_moving` may be false if every section has landed.
+    #[inline(never)]
+    fn update_deeper(&self, lane: usize, sections: &mut Sections, channel: usize) {
+        let stages = self.sections[..self.depths[lane].into()].iter().zip(sections);
+        for (stage, section) in stages.skip(1) {
+            section[channel].now = stage[lane].now;
+        }
+    }
+
+    /// Filters the signals of the first `lanes` lanes. `is_moving` may be false if every section has
+    /// landed.
     #[inline(always)]
-    pub fn run<S: Simd>(&mut self, simd: S, is_moving: bool) {
-        simd.vectorize(
-            #[inline(always)]
-            || match self.depths[LANES] {
-                0 => self.run_vectors::<S, 1>(simd, is_moving),
-                _ => self.run_vectors::<S, 2>(simd, is_moving),
-            },
-        );
+    pub fn run<S: Simd>(&mut self, simd: S, lanes: usize, is_moving: bool) {
+        for lane in lanes..lanes.next_multiple_of(LANES) {
+            // A lane that is empty needn't keep the others from the shorter loop.
+            (self.depths[lane], self.sections[0][lane]) = (0, Section::default());
+        }
+        match lanes {
+            ..=LANES => self.run_vectors::<S, 1>(simd, is_moving),
+            _ => self.run_vectors::<S, 2>(simd, is_moving),
+        }
     }
 
     #[inline(always)]
     fn run_vectors<S: Simd, const N: usize>(&mut self, simd: S, is_moving: bool) {
-        let (depths, signals) =
-            (std::mem::take(&mut self.depths), self.signals.as_chunks_mut::<LANES>().0);
+        let (depths, signals) = (&self.depths[..N * LANES], self.signals.as_chunks_mut().0);
         for (signals, frames) in signals.iter().zip(&mut self.frames[..N]) {
             lanes::interleave(simd, signals, frames);
         }
-        for (stage, sections) in (0..depths.into_iter().fold(0, u8::max)).zip(&mut self.sections) {
-            for (section, depth) in
-                sections.iter_mut().zip(&depths[..N * LANES]).filter(|(_, depth)| **depth <= stage)
-            {
-                // A lane that is empty needn't keep the others from the shorter loop.
-                *section =
-                    if *depth == 0 { Section::default() } else { Section::new(Tuning::OPEN) };
+        let deepest = depths.iter().copied().fold(0, u8::max);
+        for (stage, sections) in (0..deepest).zip(&mut self.sections) {
+            if stage > 0 {
+                for (section, _) in sections.iter_mut().zip(depths).filter(|lane| *lane.1 <= stage)
+                {
+                    *section = Section::new(Tuning::OPEN);
+                }
             }
-            let sections = sections.as_chunks_mut::<LANES>().0;
-            let [mut now, mut rise] = [[[f32x8::splat(simd, 0.0); LANES]; N]; 2];
+            let sections = &mut sections.as_chunks_mut::<LANES>().0[..N];
+            let mut now = [[f32x8::splat(simd, 0.0); LANES]; N];
             let mut is_lowpass = true;
-            for (vector, sections) in sections[..N].iter().enumerate() {
-                for (lane, section) in sections.iter().enumerate() {
-                    now[vector][lane] = f32x8::load_array_ref(simd, &section.now);
-                }
-                now[vector] = lanes::transpose(now[vector]);
-                is_lowpass &= has_only_lowpass(&now[vector]);
-                if is_moving {
-                    for (lane, section) in sections.iter().enumerate() {
-                        rise[vector][lane] = f32x8::load_array_ref(simd, &section.rise);
-                    }
-                    rise[vector] = lanes::transpose(rise[vector]);
-                    is_lowpass &= has_only_lowpass(&rise[vector]);
-                }
+            for (now, sections) in now.iter_mut().zip(&*sections) {
+                *now = lanes::columns(simd, sections.each_ref().map(|section| &section.now));
+                is_lowpass &= has_only_lowpass(now);
             }
             // Each arm is a loop of its own, with only the arithmetic that it needs.
-            match (is_lowpass, is_moving) {
-                (true, false) => filter::<S, N, true>(&mut now, None, &mut self.frames),
-                (true, true) => filter::<S, N, true>(&mut now, Some(&rise), &mut self.frames),
-                (false, false) => filter::<S, N, false>(&mut now, None, &mut self.frames),
-                (false, true) => filter::<S, N, false>(&mut now, Some(&rise), &mut self.frames),
+            if is_moving {
+                let mut rise = now;
+                for (rise, sections) in rise.iter_mut().zip(&*sections) {
+                    *rise = lanes::columns(simd, sections.each_ref().map(|section| &section.rise));
+                    is_lowpass &= has_only_lowpass(rise);
+                }
+                match is_lowpass {
+                    true => filter::<S, N, true>(&mut now, Some(&rise), &mut self.frames),
+                    false => filter::<S, N, false>(&mut now, Some(&rise), &mut self.frames),
+                }
+            } else if is_lowpass {
+                filter::<S, N, true>(&mut now, None, &mut self.frames);
+            } else {
+                filter::<S, N, false>(&mut now, None, &mut self.frames);
             }
-            for (sections, now) in sections.iter_mut().zip(now) {
-                for (section, now) in sections.iter_mut().zip(lanes::transpose(now)) {
-                    now.store_array(&mut section.now);
+            for (sections, [a, b, c, d, e, f, g, h]) in sections.iter_mut().zip(now) {
+                keep(sections, 0, [a, b, c, d]);
+                if is_moving {
+                    keep(sections, 4, [e, f, g, h]);
                 }
             }
         }
         for (signals, frames) in signals.iter_mut().zip(&self.frames[..N]) {
             lanes::deinterleave(simd, frames, signals);
         }
+    }
+}
+
+/// Puts four values of each lane back in its section, from the `first` on.
+#[inline(always)]
+fn keep<S: Simd>(sections: &mut [Section; LANES], first: usize, values: [f32x8<S>; 4]) {
+    for (lane, rows) in gather::taps(values).into_iter().enumerate() {
+        let (low, high) = rows.split();
+        low.store_slice(&mut sections[lane].now[first..first + 4]);
+        high.store_slice(&mut sections[lane + 4].now[first..first + 4]);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x4, f32x8, prelude::*};
 
 use super::{Sample, sinc};
 use crate::{Frames, QUANTUM, Quantum, gather};
@@ -53,8 +53,8 @@ impl Taps {
         let mut samples = [0.0; QUANTUM + TAPS];
         samples.iter_mut().zip(window).for_each(|(real, sample)| *real = sample.to_f32());
         let mut position = u64::from(fraction);
-        for frames in out.as_chunks_mut::<8>().0 {
-            let mut sums = [[0.0; 4]; 8];
+        for frames in out.as_chunks_mut::<4>().0 {
+            let mut sums = [f32x4::splat(simd, 0.0); 4];
             for partial in &mut sums {
                 let (rows, between) = self.rows(position as u32);
                 let samples = &samples[(position >> 32) as usize..][..TAPS];
@@ -67,14 +67,10 @@ impl Taps {
                     }
                 }
                 let (early, late) = (dots[0] + (dots[1] - dots[0]) * between).split();
-                (early + late).store_array(partial);
+                *partial = early + late;
                 position += step;
             }
-            let mut pairs = [f32x8::splat(simd, 0.0); 4];
-            for (frame, pair) in pairs.iter_mut().enumerate() {
-                *pair = gather::rows(simd, sums.as_flattened(), [4 * frame, 4 * (frame + 4)]);
-            }
-            gather::row_sums::<S, f32>(pairs).store_array(frames);
+            gather::row_sums::<S, f32>(sums).store_array(frames);
         }
     }
 

@@ -6,7 +6,7 @@ mod short;
 
 use std::ops::Range;
 
-use fearless_simd::{f32x4, f32x8, prelude::*};
+use fearless_simd::{f32x4, prelude::*};
 
 use crate::{QUANTUM, Quantum};
 
@@ -46,9 +46,9 @@ pub trait Sample: Copy + Default + Send + Sync + 'static {
         row: &[Self; short::TAPS],
     ) -> f32x4<S>;
 
-    /// From those of frames 0 and 4, 1 and 5, 2 and 6, and 3 and 7, to the eight frames.
+    /// From those of four frames to the frames.
     #[doc(hidden)]
-    fn total<S: Simd>(pairs: [f32x8<S>; 4]) -> f32x8<S>;
+    fn total<S: Simd>(parts: [f32x4<S>; 4]) -> f32x4<S>;
 }
 
 /// The filters, which all voices share.

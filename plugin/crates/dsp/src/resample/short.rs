@@ -10,6 +10,8 @@ use crate::{QUANTUM, Quantum, gather};
 pub const TAPS: usize = 8;
 /// Rounding to so many positions leaves spurs of −73 dB at 10 kHz, and the table fits in the cache.
 pub const PHASES: usize = 1024;
+/// Within four frames, places keep so much of their fraction. Masked, that is a row's offset in bytes.
+const FRACTION_BITS: u32 = PHASES.ilog2() + 4;
 /// A whole tap of 1. The taps' magnitudes sum to 1.6, so no sum of products overflows.
 const UNITY: f64 = 16_384.0;
 /// The rows are least-squares fits to an ideal delay, over bands from zero up to these cycles a
@@ -72,26 +74,24 @@ impl Taps {
                 && windows.iter().all(|window| (last >> 32) as usize + TAPS <= window.len())
         );
         let (table, mut position) = (T::table(self), u64::from(fraction));
-        for first in (0..QUANTUM).step_by(8) {
-            let mut pairs = [[f32x8::splat(simd, 0.0); 4]; CHANNELS];
+        let short_step = (step >> (32 - FRACTION_BITS)) as u32;
+        for first in (0..QUANTUM).step_by(4) {
+            let mut place = (position >> (32 - FRACTION_BITS)) as u32;
+            let mut sums = [[f32x4::splat(simd, 0.0); 4]; CHANNELS];
             for frame in 0..4 {
-                let (early, late) = (position, position + 4 * step);
-                let rows = [early, late]
-                    .map(|position| &table[(position as u32 >> (32 - PHASES.ilog2())) as usize]);
-                for (pairs, window) in pairs.iter_mut().zip(windows) {
-                    // SAFETY: no position passes `last`, whose taps lie in the window. Checking each
-                    // would add a third to the time.
-                    let [early, late] = [early, late].map(|position| unsafe {
-                        &*window.as_ptr().add((position >> 32) as usize).cast()
-                    });
-                    pairs[frame] =
-                        T::weigh(simd, early, rows[0]).combine(T::weigh(simd, late, rows[1]));
+                let row = &table[(place >> (FRACTION_BITS - PHASES.ilog2())) as usize % PHASES];
+                for (sums, window) in sums.iter_mut().zip(windows) {
+                    // SAFETY: places are rounded down, so none passes `last`, whose taps lie in the
+                    // window. Checking each would add a third to the time.
+                    let samples =
+                        unsafe { &*window.as_ptr().add((place >> FRACTION_BITS) as usize).cast() };
+                    sums[frame] = T::weigh(simd, samples, row);
                 }
-                position += step;
+                place = place.wrapping_add(short_step);
             }
-            position += 4 * step;
-            for (out, pairs) in out.iter_mut().zip(pairs) {
-                T::total(pairs).store_slice(&mut out[first..first + 8]);
+            position = position.wrapping_add(4 * step);
+            for (out, sums) in out.iter_mut().zip(sums) {
+                T::total(sums).store_slice(&mut out[first..first + 4]);
             }
         }
     }
@@ -105,7 +105,7 @@ impl Sample for i16 {
 
     #[inline(always)]
     fn from_f32(value: f32) -> Self {
-        crate::math::nearest(value * 32_768.0) as Self
+        crate::math::nearest_i16(value * 32_768.0)
     }
 
     #[inline(always)]
@@ -121,8 +121,8 @@ impl Sample for i16 {
     }
 
     #[inline(always)]
-    fn total<S: Simd>(pairs: [f32x8<S>; 4]) -> f32x8<S> {
-        let sums: f32x8<S> = gather::row_sums::<S, i32>(pairs).to_bits().cast_signed().to_float();
+    fn total<S: Simd>(parts: [f32x4<S>; 4]) -> f32x4<S> {
+        let sums: f32x4<S> = gather::row_sums::<S, i32>(parts).to_bits().cast_signed().to_float();
         sums * (1.0 / (32_768.0 * UNITY as f32))
     }
 }
@@ -151,7 +151,7 @@ impl Sample for f32 {
     }
 
     #[inline(always)]
-    fn total<S: Simd>(pairs: [f32x8<S>; 4]) -> f32x8<S> {
-        gather::row_sums::<S, f32>(pairs)
+    fn total<S: Simd>(parts: [f32x4<S>; 4]) -> f32x4<S> {
+        gather::row_sums::<S, f32>(parts)
     }
 }

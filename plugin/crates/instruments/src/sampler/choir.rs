@@ -4,11 +4,11 @@ use consort_core::Stream;
 use consort_core::notes::{NoteOn, cc};
 use consort_formats::bank::{Condition, Format, Pedals, Region, Trigger};
 
-use super::Stage;
 use super::knobs::MAX_VOICES;
 use super::player::{NOTES, Stroke};
 use super::sound::Sample;
 use super::voice::{Life, Voice};
+use super::{Stage, mixdown};
 
 /// A stolen voice fades beside the one that replaces it.
 pub const SLOTS: usize = MAX_VOICES + 96;
@@ -80,7 +80,7 @@ impl Choir {
         for cursor in self
             .recycled
             .drain(..)
-            .flat_map(|slot| [0, 1].map(|channel| 2 * usize::from(slot) + channel))
+            .flat_map(|slot| [0, 1].map(|channel| mixdown::cursor(slot) + channel))
         {
             stream.close(cursor);
         }

@@ -1,6 +1,7 @@
 //! A sampler for SoundFonts, SFZ instruments, audio files and folders of them.
 
 mod choir;
+mod fader;
 pub mod gauges;
 mod knobs;
 mod mixdown;
@@ -23,15 +24,17 @@ use consort_formats::bank::{KEY_PRESSURE, Region};
 
 use self::choir::{Choir, SLOTS};
 pub use self::knobs::{ControllerKnob, KNOBS, SamplerKnobs};
-use self::mixdown::Mixdown;
+use self::mixdown::{Mixdown, Outcome};
 use self::player::{Player, Stroke};
 pub use self::sound::{DEFAULT_MEMORY_MIB, RAW_EXTENSIONS, Sample, Sound, SoundFile};
 use self::voice::Life;
+use crate::MAX_SAMPLE;
 
-/// +30 dBFS. No file may reach the level at which a processor is failed.
-const MAX_SAMPLE: f32 = 32.0;
 /// A file may ring for any time, and its knobs don't tell.
 const TAIL_S: f32 = 30.0;
+
+/// Gathering the meters costs as much as several voices, and no screen shows them more often.
+const REPORT_FRAMES: u64 = 256;
 
 /// The sampler.
 pub struct Sampler {
@@ -84,7 +87,7 @@ macro_rules! stage {
 impl Instrument for Sampler {
     const KEY: &'static str = "sampler";
     const NAME: &'static str = "Sampler";
-    const SENDS: bool = true;
+    const SENDS: &'static [&'static str] = &["reverb", "chorus"];
     const ATTACHMENTS: &'static [Attachment] = &sound::ATTACHMENTS;
 
     type Knobs = SamplerKnobs;
@@ -122,6 +125,7 @@ impl Processor for Sampler {
     fn process(&mut self, block: &mut [Quantum], start_frame: u64) -> Result<Activity, Failure> {
         self.follow_settings();
         self.follow_file()?;
+        let has_news = self.events.waiting() > 0;
         while let Some(event) = self.events.receive() {
             self.play(&Event {
                 frame: start_frame + event.offset_from(start_frame) as u64,
@@ -134,7 +138,8 @@ impl Processor for Sampler {
         }
         self.choir.close_cursors(&mut self.stream);
         self.stream.wake();
-        if self.watched.load(Relaxed) {
+        let is_due = has_news || !is_sounding || start_frame.is_multiple_of(REPORT_FRAMES);
+        if is_due && self.watched.load(Relaxed) {
             self.meters.publish(&self.report());
         }
         Ok(if is_sounding { Activity::Sounding } else { Activity::Asleep })
@@ -315,21 +320,19 @@ impl Sampler {
         self.choir.close_cursors(&mut self.stream);
         let (stage, Choir { voices, active, .. }) = (stage!(self, sound), &mut self.choir);
 
-        for &slot in &*active {
-            let voice = &mut voices[usize::from(slot)];
-            if voice.needs_care(now)
-                && !voice.care(stage, (&mut self.stream, 2 * usize::from(slot)), now)?
-            {
-                self.file.get::<SoundFile>().inspect(|file| _ = file.starved.fetch_add(1, Relaxed));
-            }
-        }
-        let any_is_over = vectorize!(self.setup.simd, simd => {
-            let any_is_over = self.mixdown.render(simd, (stage, &self.stream), (voices, active), now, block);
+        let (mixdown, stream) = (&mut *self.mixdown, &mut self.stream);
+        let Outcome { any_is_over, starved } = vectorize!(self.setup.simd, simd => {
+            let outcome = mixdown.render(simd, (stage, now), stream, (voices, active), block);
             for channel in block {
                 channel.store(math::flush(channel.load(simd).within(-MAX_SAMPLE, MAX_SAMPLE)));
             }
-            any_is_over
-        });
+            outcome
+        })?;
+        if starved > 0 {
+            self.file
+                .get::<SoundFile>()
+                .inspect(|file| _ = file.starved.fetch_add(starved, Relaxed));
+        }
         if any_is_over {
             self.tidy();
         }

@@ -35,12 +35,10 @@ use self::matrix::Matrix;
 pub use self::matrix::Source;
 use self::plan::{Plan, Wiring};
 pub use self::tables::wavetable;
+use crate::MAX_SAMPLE;
 
 /// Each note that is stolen fades in a voice of its own.
 const VOICE_SLOTS: usize = 2 * MAX_VOICES;
-/// +30 dBFS. Many voices on one resonant peak can pass the level at which a processor is failed,
-/// and no setting may do that.
-const MAX_SAMPLE: f32 = 32.0;
 
 /// The synth.
 pub struct Synth {

@@ -14,7 +14,7 @@ use consort_core::params::Param;
 
 pub use self::read::{Loaded, PatchError};
 pub use self::remark::Remark;
-use crate::catalog::LayerIndices;
+
 use crate::{Catalog, Controllers};
 
 /// The version of the patch format that is written.
@@ -140,14 +140,8 @@ impl Patch {
 
     /// Takes the effects and the output stage out of the way.
     pub fn make_dry(&mut self) {
-        let catalog = Arc::clone(&self.catalog);
-        for index in
-            catalog.layers.iter().flat_map(LayerIndices::all).chain(catalog.effects.clone())
-        {
-            let parts: Vec<_> = catalog.params()[index].key.split('.').collect();
-            if matches!(parts[..], [_, "on" | "delay" | "reverb"] | [_, _, "reverb" | "chorus"]) {
-                self.set_value(index, 0.0);
-            }
+        for index in self.catalog.ways_to_effects() {
+            self.set_value(index, 0.0);
         }
         self.set("master.output.mode", "off").expect("every catalog has the output stage");
     }

@@ -47,14 +47,14 @@ impl Place {
             patience: patience.clone(),
         };
         let mut setup = setup;
-        setup.channels = if kind.sends { 4 } else { 2 };
+        setup.channels = if kind.sends.is_empty() { 2 } else { 4 };
         Self {
             meters: ports.meters.reader().expect(FREE),
             events: ports.events.sender().expect(FREE),
             settings: ports.settings.writer().expect(FREE),
             slot: (kind.slot)(format!("layer {layer_name} ({})", kind.key), setup, ports),
             staged,
-            sends: kind.sends,
+            sends: !kind.sends.is_empty(),
             patience: patience.clone(),
             briefed: false,
             is_new: true,

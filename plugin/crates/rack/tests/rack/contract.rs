@@ -138,11 +138,8 @@ fn it_stays_bounded_allocates_nothing_and_sleeps_after_its_tail() {
     for mut scene in scenes(72) {
         // What an instrument sends to the effects would outlast it.
         scene.patch.make_dry();
-        let catalog = scene.patch.catalog().clone();
-        let is_a_send = |index: usize| {
-            [".reverb", ".chorus"].iter().any(|send| catalog.params()[index].key.ends_with(send))
-        };
-        scene.cues.retain(|(_, cue)| !matches!(*cue, Cue::Set(index, _) if is_a_send(index)));
+        let sends = scene.patch.catalog().ways_to_effects();
+        scene.cues.retain(|(_, cue)| !matches!(cue, Cue::Set(index, _) if sends.contains(index)));
         let mut rack = rack(&scene.patch, scene.rate);
         let mut remote = rack.remote();
         let loudest = peak(&scene.render(&mut rack, 128));

@@ -100,23 +100,21 @@ impl Page {
 
     /// The lowest and the highest sample in a range of frames.
     pub(super) fn extremes(&self, frames: Range<usize>) -> [f32; 2] {
-        fn of<T: Kept + PartialOrd>(channels: &[Arc<[T]>; 2], frames: Range<usize>) -> [f32; 2] {
-            let (mut low, mut high) = (T::default(), T::default());
-            for channel in &channels[usize::from(Arc::ptr_eq(&channels[0], &channels[1]))..] {
-                for &sample in
-                    &channel[frames.start.min(channel.len())..frames.end.min(channel.len())]
-                {
-                    (low, high) = (
-                        if sample < low { sample } else { low },
-                        if sample > high { sample } else { high },
-                    );
-                }
-            }
+        fn of<T: Kept>(
+            channels: &[Arc<[T]>; 2],
+            frames: Range<usize>,
+            widen: impl Fn((T, T), &T) -> (T, T),
+        ) -> [f32; 2] {
+            let distinct = &channels[usize::from(Arc::ptr_eq(&channels[0], &channels[1]))..];
+            let samples = distinct.iter().flat_map(|channel| {
+                &channel[frames.start.min(channel.len())..frames.end.min(channel.len())]
+            });
+            let (low, high) = samples.fold(Default::default(), widen);
             [low.to_f32(), high.to_f32()]
         }
         match self {
-            Self::Short(channels) => of(channels, frames),
-            Self::Float(channels) => of(channels, frames),
+            Self::Short(all) => of(all, frames, |(low, high), &one| (low.min(one), high.max(one))),
+            Self::Float(all) => of(all, frames, |(low, high), &one| (low.min(one), high.max(one))),
         }
     }
 }

@@ -11,9 +11,8 @@ mod steer;
 mod tuning;
 
 use consort_core::{Failure, Stream};
-use consort_dsp::filter::{MAX_SECTIONS, Section, Tuning};
-use consort_dsp::simd::Simd;
-use consort_dsp::{Frames, QUANTUM, Quantum};
+use consort_dsp::filter::{MAX_SECTIONS, Sections, Tuning};
+use consort_dsp::{QUANTUM, Quantum, prefetch};
 use consort_formats::bank::{Ending, Region, Shape};
 
 use self::controls::Controls;
@@ -21,6 +20,7 @@ use self::envelope::{Course, Plan};
 use self::playhead::Playhead;
 pub use self::playhead::{Frames as Reach, Windows};
 use self::tuning::Setting;
+use super::fader::{Contour, Fader};
 use super::player::Stroke;
 use super::sound::Sample;
 use super::{SamplerKnobs, Stage};
@@ -63,6 +63,8 @@ pub struct Voice {
     pub sections_move: bool,
     /// Whether its gains are zero, and stay so.
     pub is_mute: bool,
+    /// Whether its envelope stands still until its next corner.
+    is_level: bool,
     /// Below this, it is looked at to see whether it has ended.
     least_level: f32,
     /// Its envelope's level on the first frame of the next quantum, what takes that on by a quantum,
@@ -77,8 +79,8 @@ pub struct Voice {
     gains: Gains,
     pub playhead: Playhead,
     gains_rise: Gains,
-    /// By stage and channel.
-    pub sections: [[Section; 2]; MAX_SECTIONS],
+
+    pub sections: Sections,
 
     course: Course,
     pub region: u32,
@@ -118,8 +120,13 @@ struct Aims {
 }
 
 impl Voice {
-    /// How many lines of the cache hold what is read in every quantum.
-    pub const BUSY_LINES: usize = std::mem::offset_of!(Self, sections) / 64 + 1;
+    /// Asks for the lines of the cache that are read in every quantum.
+    #[inline(always)]
+    pub fn prefetch(voice: *const Self) {
+        prefetch(voice, 3);
+        prefetch(voice.wrapping_byte_add(std::mem::offset_of!(Self, sections)), 1);
+    }
+
     fn plan<'a>(controls: &'a Controls, region: &'a Region, stage: &Stage<'_>) -> Plan<'a> {
         let SamplerKnobs { attack_s, decay_s, sustain, release_s, .. } = *stage.knobs;
         let knobs = Some([attack_s, decay_s, sustain, release_s]);
@@ -173,10 +180,16 @@ impl Voice {
     /// Whether it needs more than [`Mixdown`](super::mixdown::Mixdown) does in this quantum.
     #[inline(always)]
     pub fn needs_care(&self, now: u64) -> bool {
-        self.due <= now || self.streams || self.level.abs() as f32 <= self.least_level
+        self.due <= now || self.streams || self.is_faint()
+    }
+
+    #[inline(always)]
+    fn is_faint(&self) -> bool {
+        self.level.abs() as f32 <= self.least_level
     }
 
     /// Does all but render. Returns false if its stream has run dry just now.
+    #[inline(never)]
     pub fn care(
         &mut self,
         stage: &Stage<'_>,
@@ -184,15 +197,12 @@ impl Voice {
         now: u64,
     ) -> Result<bool, Failure> {
         let region = stage.region(self.region);
-        if self.start >= now + QUANTUM as u64 || self.life == Life::Over {
+        if !self.is_playing(now) {
             return Ok(true);
         } else if self.due <= now {
             self.steer(stage, now);
         }
-        if self.level.abs() as f32 <= self.least_level
-            && self.start < now
-            && self.course.is_dying(&region.wiring.level)
-        {
+        if self.is_faint() && self.start < now && self.course.is_dying(&region.wiring.level) {
             // A controller may yet turn up a note that is held.
             let gain = loudest(&self.gains).max(loudest(&self.aims.gains));
             let gain = if self.life == Life::Held && !self.is_one_shot {
@@ -243,20 +253,12 @@ impl Voice {
         Ok(false)
     }
 
-    /// Moves on by a quantum, and returns its envelope over that.
-    #[inline(always)]
-    fn levels<S: Simd>(&mut self, simd: S, stage: &Stage<'_>, now: u64) -> Frames<S> {
-        if self.corner <= now + QUANTUM as u64 {
-            return self.levels_round_corners(stage, now).load(simd);
-        }
-        if self.stride == [1.0, 0.0] {
-            return Frames::splat(simd, self.level as f32);
-        }
-        let from = self.level;
-        self.level = from * self.stride[0] + self.stride[1];
-        Frames::indices(simd) * ((self.level - from) * (1.0 / QUANTUM as f64)) as f32 + from as f32
+    /// Whether it sounds in the quantum that begins `now`.
+    pub fn is_playing(&self, now: u64) -> bool {
+        self.life != Life::Over && self.start < now + QUANTUM as u64
     }
 
+    #[cold]
     #[inline(never)]
     fn levels_round_corners(&mut self, stage: &Stage<'_>, now: u64) -> Quantum {
         let plan = Self::plan(&self.controls, stage.region(self.region), stage);
@@ -276,53 +278,53 @@ impl Voice {
         self.course.advance(&plan, end);
         (self.level, self.stride, self.corner) =
             (self.course.level(end).into(), self.course.stride(QUANTUM), self.course.corner);
+        self.is_level = self.stride == [1.0, 0.0];
         self.least_level = if self.course.is_dying(plan.envelope) { f32::MAX } else { -1.0 };
         levels
     }
 
-    /// Adds a quantum of its channels to the outputs, and moves on.
+    /// Sets the faders of its channels for this quantum, and moves on.
     #[inline(always)]
-    pub fn mix<S: Simd>(
+    pub fn advance<const CHANNELS: usize>(
         &mut self,
-        simd: S,
-        stage: &Stage<'_>,
-        now: u64,
-        signals: &[Quantum],
-        out: &mut [Quantum; 4],
+        (stage, now): (&Stage<'_>, u64),
+        faders: &mut [Fader; CHANNELS],
+        curves: &mut [Quantum; CHANNELS],
     ) {
-        let levels = self.levels(simd, stage, now);
-        for ((signal, gains), rises) in signals.iter().zip(&self.gains).zip(&self.gains_rise) {
-            let signal = signal.load(simd) * levels;
-            if self.gains_move {
-                let ramp = Frames::indices(simd) * (1.0 / QUANTUM as f32);
-                for ((out, gain), rise) in out.iter_mut().zip(gains).zip(rises) {
-                    if *gain != 0.0 || *rise != 0.0 {
-                        out.mix(signal * (ramp * *rise + *gain));
-                    }
-                }
-            } else {
-                // Each half of a stereo sound mostly goes to one side.
-                if gains[0] != 0.0 {
-                    out[0].mix(signal * gains[0]);
-                }
-                if gains[1] != 0.0 {
-                    out[1].mix(signal * gains[1]);
-                }
-                if gains[2] + gains[3] != 0.0 {
-                    out[2].mix(signal * gains[2]);
-                    out[3].mix(signal * gains[3]);
-                }
-            }
+        let (from, mut contour, mut level) = (self.level, Contour::Flat, 1.0);
+        if self.corner <= now + QUANTUM as u64 {
+            (*curves, contour) =
+                ([self.levels_round_corners(stage, now); CHANNELS], Contour::Curve);
+        } else if self.is_level {
+            level = from as f32;
+        } else {
+            self.level = from * self.stride[0] + self.stride[1];
+            contour = Contour::Line(from as f32, ((self.level - from) / QUANTUM as f64) as f32);
+        }
+        for (fader, gains) in faders.iter_mut().zip(&self.gains) {
+            (fader.contour, fader.gains, fader.rises) = (contour, scaled(gains, level), None);
         }
         if self.gains_move {
+            for (fader, rises) in faders.iter_mut().zip(&self.gains_rise) {
+                fader.rises = Some(scaled(rises, level / QUANTUM as f32));
+            }
             for (gain, rise) in
                 self.gains.as_flattened_mut().iter_mut().zip(self.gains_rise.as_flattened())
             {
                 *gain += rise;
             }
         }
-        self.playhead.advance();
+        self.playhead.position += QUANTUM as i64 * self.playhead.step;
         self.playhead.step += self.step_rise;
+        if self.playhead.is_past_its_run() {
+            self.pass_a_seam(stage, now);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn pass_a_seam(&mut self, stage: &Stage<'_>, now: u64) {
+        self.playhead.rewind();
         if self.playhead.is_over(stage.knobs.quality) {
             // A filter rings on.
             if self.depth > 0 {
@@ -332,6 +334,11 @@ impl Voice {
             }
         }
     }
+}
+
+#[inline(always)]
+fn scaled(&[left, right, reverb, chorus]: &[f32; 4], by: f32) -> [f32; 4] {
+    [left * by, right * by, reverb * by, chorus * by]
 }
 
 fn loudest(gains: &Gains) -> f32 {

@@ -128,10 +128,25 @@ impl Playhead {
         }
     }
 
-    /// Whether all that is left is silence.
+    /// Asks for the frames that it reads next, in the usual case of 16 bits in memory.
     #[inline(always)]
+    pub fn prefetch(&self) {
+        if let Some(Page::Short([left, right])) = &self.whole {
+            let frame = (self.place() + self.straight.1) as usize;
+            prefetch(left.as_ptr().wrapping_add(frame), 2);
+            prefetch(right.as_ptr().wrapping_add(frame), 2);
+        }
+    }
+
+    /// Whether it has left the places that it knows to lie in a row.
+    #[inline(always)]
+    pub fn is_past_its_run(&self) -> bool {
+        self.place() >= self.straight.0.end
+    }
+
+    /// Whether all that is left is silence.
     pub fn is_over(&self, quality: Quality) -> bool {
-        self.place() >= self.straight.0.end && self.span(quality).start >= self.route.len()
+        self.span(quality).start >= self.route.len()
     }
 
     #[inline(always)]
@@ -144,17 +159,12 @@ impl Playhead {
         (self.straight.0, self.fetched) = (0..0, [i64::MIN; 2]);
     }
 
-    /// Moves on by a quantum.
-    #[inline(always)]
-    pub fn advance(&mut self) {
+    /// Keeps its place small, however long a loop is held.
+    pub fn rewind(&mut self) {
         const FAR: i64 = 3 << 29;
-        self.position += QUANTUM as i64 * self.step;
-        if self.place() > FAR {
-            self.rewind();
+        if self.place() <= FAR {
+            return;
         }
-    }
-
-    fn rewind(&mut self) {
         let places = self.route.rewind(self.place());
         self.position -= places * FRAME;
         (self.straight.0, self.fetched) =
@@ -163,26 +173,29 @@ impl Playhead {
 
     /// Renders a quantum of each of the sample's channels.
     #[inline(always)]
-    pub fn read<S: Simd, T: Kept, const CHANNELS: usize>(
+    pub fn read<'a, S: Simd, T: Kept, const CHANNELS: usize>(
         &mut self,
         simd: S,
         (resampler, quality): (Resampler, Quality),
-        frames: Frames<'_>,
+        frames: impl FnOnce() -> Frames<'a>,
         spare: &mut [Vec<T>; 2],
         out: &mut [Quantum; CHANNELS],
     ) {
-        let (span, pace) = (self.span(quality), (quality, self.position, self.step));
+        let pace = (quality, self.position, self.step);
+        let span = Resampler::span(Quality::Standard, self.position, self.step);
         let (Range { start, end }, offset) = self.straight.clone();
         let mut windows: [&[T]; CHANNELS] = [&[]; CHANNELS];
         match &self.whole {
-            Some(page) if start <= span.start && span.end <= end => {
+            Some(page)
+                if quality == Quality::Standard && start <= span.start && span.end <= end =>
+            {
                 for (channel, window) in windows.iter_mut().enumerate() {
-                    *window = &T::of(page, channel)
-                        [(span.start + offset) as usize..(span.end + offset) as usize];
-                    prefetch_after(window);
+                    *window = &T::of(page, channel)[(span.start + offset) as usize..];
+                    prefetch_after(window, &span);
                 }
             }
             _ => {
+                let (span, frames) = (self.span(quality), frames());
                 for (channel, (window, spare)) in windows.iter_mut().zip(spare).enumerate() {
                     *window = Self::window(
                         (&self.route, &mut self.straight),
@@ -215,7 +228,7 @@ impl Playhead {
                 .and_then(|rest| rest.get(..len))
                 .filter(|_| run.len >= len as i64)
             {
-                prefetch_after(window);
+                prefetch_after(window, &span);
                 return window;
             }
         }
@@ -286,8 +299,9 @@ impl Playhead {
 
 /// Asks for what the next quanta will read.
 #[inline(always)]
-fn prefetch_after<T>(window: &[T]) {
-    prefetch(window.as_ptr_range().end.wrapping_add(QUANTUM), size_of::<T>() / 2);
+fn prefetch_after<T>(window: &[T], span: &Range<i64>) {
+    let next = window.as_ptr().wrapping_add((span.end - span.start) as usize);
+    prefetch(next.wrapping_add(QUANTUM), size_of::<T>() / 2);
 }
 
 /// The pages that aren't among a sample's heads, in the order in which they are needed.
