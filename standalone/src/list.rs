@@ -67,7 +67,8 @@ pub fn reference_page() -> Result<()> {
          host parameter. Layers B, C\n\
          and D have layer A's keys under `b.`, `c.` and `d.`, and their `processor` is `off` by default.\n\
          Likewise there are 8 macros, and in the synth 2 oscillators, 3 envelopes, 4 LFOs and 16\n\
-         routings; those after the first are listed only where their default differs.\n\
+         routings, and 8 routings in the piano and the pluck; those after the first are listed only where\n\
+         their default differs.\n\
          `consort params --markdown` prints this page, and `consort params` every key."
     )?;
     let (keys, mut last_heading) = (keys(&catalog), "");

@@ -132,6 +132,7 @@ impl PatchArgs {
                 log::warn!("{remark}");
             }
         }
+        self.set.iter().for_each(|setting| warn_if_unheard(&patch, setting.trim()));
         if self.dry {
             patch.make_dry();
         }
@@ -139,6 +140,18 @@ impl PatchArgs {
             patch.set_seed(seed);
         }
         Ok(patch)
+    }
+}
+
+/// Says so if a setting is for an instrument that its layer doesn't run.
+fn warn_if_unheard(patch: &Patch, setting: &str) {
+    let [layer, kind, _] = setting.splitn(3, '.').collect::<Vec<_>>()[..] else { return };
+    let place = patch.catalog().kinds().iter().position(|known| known.key == kind);
+    let chosen = patch.get(&format!("{layer}.processor"));
+    if place.zip(chosen).is_some_and(|(place, chosen)| chosen as usize != place + 1) {
+        log::warn!(
+            "`--set {setting}` has no effect without `--set {layer}.processor={kind}` or a preset that runs the {kind} there"
+        );
     }
 }
 

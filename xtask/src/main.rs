@@ -5,6 +5,7 @@ mod setup;
 mod workspace;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
@@ -31,6 +32,8 @@ enum Task {
     Bench(Rest),
     /// Draws every view of the editor into target/screenshots, and the README's into docs.
     Screenshots,
+    /// Fits the piano to the recorded notes in a folder's soft, medium and loud, and rewrites its curves.
+    FitPiano { folder: PathBuf },
     /// Checks the formatting, lints, types and docs of all the source.
     Lint,
 }
@@ -58,7 +61,7 @@ fn perform(task: Task) -> Result<ExitCode> {
         _ => &[],
     };
     setup::provide(setup::TO_BUILD.iter().chain(more_needs))?;
-    if !matches!(task, Task::Lint | Task::Screenshots) {
+    if !matches!(task, Task::Lint | Task::Screenshots | Task::FitPiano { .. }) {
         workspace.bundle()?;
     }
     match task {
@@ -88,11 +91,18 @@ fn perform(task: Task) -> Result<ExitCode> {
             let mut draw =
                 workspace.cargo(["run", "--locked", "-p", "consort-editor", "--all-features"]);
             run(draw.args(["--example", "screenshots"]).arg(&folder))?;
-            for (view, picture) in [("synth", "editor"), ("sampler-audio", "sampler")] {
+            for (view, picture) in
+                [("synth", "editor"), ("sampler-audio", "sampler"), ("piano", "piano")]
+            {
                 let picture = workspace.root.join(format!("docs/{picture}.png"));
                 std::fs::copy(folder.join(format!("{view}-usual.png")), picture)?;
             }
             eprintln!("Drew the views into '{}'", folder.display());
+        }
+        Task::FitPiano { folder } => {
+            let curves = workspace.root.join("plugin/crates/instruments/src/piano/fitted.rs");
+            let mut fit = workspace.cargo(["run", "--locked", "-p", "consort-piano-fit"]);
+            run(fit.arg(std::path::absolute(folder)?).arg(curves))?;
         }
         Task::Lint => lint(&workspace)?,
     }

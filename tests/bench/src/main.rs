@@ -4,6 +4,7 @@ mod asleep;
 mod editor;
 mod general_midi;
 mod peers;
+mod piano;
 mod samples;
 mod songs;
 mod supersaw;
@@ -19,6 +20,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("songs", songs::run),
     ("samples", samples::run),
     ("general-midi", general_midi::run),
+    ("piano", piano::run),
     ("editor", editor::run),
 ];
 

@@ -1,7 +1,7 @@
-//! Other people's synths, set up for the Supersaw workload.
+//! Other people's instruments, set up for the Supersaw and Piano workloads.
 
 use std::ffi::c_void;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +9,8 @@ use consort_measure::key_hz;
 use libloading::Library;
 
 use crate::timing::{BLOCK, Contender, RATE, ROUNDS, Stereo};
+
+const STK: &str = "/usr/share/faust/examples/physicalModeling/faust-stk";
 
 fn source(name: &str) -> PathBuf {
     consort_hosts::root().join("tests/bench/peers").join(name)
@@ -38,6 +40,9 @@ struct FaustVoice {
     state: *mut c_void,
     render: unsafe extern "C" fn(*mut c_void, i32, *const *mut f32),
     free: unsafe extern "C" fn(*mut c_void),
+    gate: unsafe extern "C" fn(*mut c_void, bool),
+    /// The blocks since it was struck, and from one stroke to the next.
+    blocks: [usize; 2],
 }
 
 impl Drop for FaustVoice {
@@ -47,16 +52,26 @@ impl Drop for FaustVoice {
     }
 }
 
-/// Faust's C++, built for this CPU with fast math, in its scalar and in its vector mode.
 pub fn faust(keys: &[u8]) -> Result<Vec<Contender>> {
+    faust_builds(&source("supersaw.dsp"), keys, 1.0, usize::MAX)
+}
+
+/// The STK piano among Faust's examples, less its reverb, struck once in so many blocks.
+pub fn faust_piano(keys: &[u8], gain: f32, every: usize) -> Result<Vec<Contender>> {
+    let folder = tempfile::tempdir()?;
+    let (dry, wet) = (folder.path().join("piano.dsp"), format!("{STK}/piano.dsp"));
+    std::fs::write(&dry, std::fs::read_to_string(wet)?.replace(" : instrReverb;", ";"))?;
+    faust_builds(&dry, keys, gain, every)
+}
+
+/// Faust's C++, built for this CPU with fast math, in its scalar and in its vector mode.
+fn faust_builds(dsp: &Path, keys: &[u8], gain: f32, every: usize) -> Result<Vec<Contender>> {
     let build = |(name, flags): (&str, &[&str])| {
         let folder = tempfile::tempdir()?;
         let (header, library) = (folder.path().join("voice.h"), folder.path().join("voice.so"));
-        output_of(
-            Command::new("faust").args(flags).arg(source("supersaw.dsp")).arg("-o").arg(header),
-        )?;
+        output_of(Command::new("faust").args(flags).arg(dsp).arg("-o").arg(header))?;
         let mut compile = Command::new("g++");
-        compile.args(["-O3", "-march=native", "-ffast-math", "-shared", "-fPIC", "-I"]);
+        compile.args(["-O3", "-march=native", "-ffast-math", "-shared", "-fPIC", "-I", STK, "-I"]);
         output_of(
             compile.arg(folder.path()).arg(source("faust_voice.cpp")).arg("-o").arg(&library),
         )?;
@@ -64,16 +79,25 @@ pub fn faust(keys: &[u8]) -> Result<Vec<Contender>> {
         // SAFETY: the library has just been built, and the types are those in faust_voice.cpp.
         let voices = unsafe {
             let library: &Library = Box::leak(Box::new(Library::new(&library)?));
-            let start = library.get::<extern "C" fn(i32, f32) -> *mut c_void>("voice_start")?;
+            let start =
+                library.get::<extern "C" fn(i32, f32, f32) -> *mut c_void>("voice_start")?;
             let (render, free) = (*library.get("voice_render")?, *library.get("voice_free")?);
-            let voice =
-                |&key| FaustVoice { state: start(RATE as i32, key_hz(key) as f32), render, free };
+            let gate = *library.get("voice_gate")?;
+            let voice = |&key| {
+                let state = start(RATE as i32, key_hz(key) as f32, gain);
+                FaustVoice { state, render, free, gate, blocks: [0, every] }
+            };
             keys.iter().map(voice).collect()
         };
         Ok(chord(name, voices, |voice: &mut FaustVoice, [left, right]| {
-            let channels = [left.as_mut_ptr(), right.as_mut_ptr()];
-            // SAFETY: each channel has room for a block.
-            unsafe { (voice.render)(voice.state, BLOCK as i32, channels.as_ptr()) }
+            let (channels, [since, every]) =
+                ([left.as_mut_ptr(), right.as_mut_ptr()], voice.blocks);
+            voice.blocks[0] = (since + 1) % every;
+            // SAFETY: the state is alive, and each channel has room for a block.
+            unsafe {
+                (voice.gate)(voice.state, since + 1 < every);
+                (voice.render)(voice.state, BLOCK as i32, channels.as_ptr());
+            }
         }))
     };
     [("Faust", &[][..]), ("Faust, -vec", &["-vec"])].into_iter().map(build).collect()

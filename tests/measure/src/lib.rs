@@ -2,6 +2,7 @@
 
 pub mod fixtures;
 mod ftz;
+pub mod piano;
 
 use std::f64::consts::TAU;
 
@@ -126,7 +127,16 @@ impl Spectrum {
 
     /// The frequency of the strongest partial.
     pub fn strongest_hz(&self) -> f64 {
-        let top = (0..self.powers.len()).max_by(|&a, &b| self.powers[a].total_cmp(&self.powers[b]));
+        self.strongest_among(0..self.powers.len())
+    }
+
+    /// The frequency of the partial that lies at about `hz`.
+    pub fn hz_near(&self, hz: f64) -> f64 {
+        self.strongest_among(self.lobe(hz))
+    }
+
+    fn strongest_among(&self, bins: std::ops::Range<usize>) -> f64 {
+        let top = bins.max_by(|&a, &b| self.powers[a].total_cmp(&self.powers[b]));
         let lobe = self.lobe(top.unwrap_or(0) as f64 * self.bin_hz);
         let moment: f64 = lobe.clone().map(|bin| bin as f64 * self.powers[bin]).sum();
         moment / self.powers[lobe].iter().sum::<f64>() * self.bin_hz

@@ -82,6 +82,16 @@ fn a_mistake_says_why_and_leaves_an_older_file_untouched() {
 }
 
 #[test]
+fn a_setting_for_an_instrument_that_does_not_run_is_pointed_out() {
+    let desk = Desk::new();
+    let said = |more: &[&str]| {
+        desk.consort(&[&["patch", "--set", "a.synth.cutoff=800"], more].concat()).stderr
+    };
+    assert!(said(&[]).contains("a.processor=synth"));
+    assert_eq!(said(&["--set", "a.processor=synth"]), "");
+}
+
+#[test]
 fn it_never_writes_over_an_input_or_under_another_formats_name() {
     let desk = Desk::new();
     fs::copy(real_song(), desk.path("song.mid")).unwrap();

@@ -229,11 +229,11 @@ fn a_vst3_host_is_told_of_a_preset_that_changes_everything_and_of_a_turned_knob(
     };
 
     let (knob, mut patch) =
-        (place_of(&["A Synth Noise"]).center(), presets.load(DEFAULT_PRESET).unwrap().patch);
+        (place_of(&["A Piano Width"]).center(), presets.load(DEFAULT_PRESET).unwrap().patch);
     screen.press(knob, true);
     std::thread::sleep(Duration::from_millis(500));
     screen.press(knob - vec2(0.0, 260.0), false);
-    patch.set("a.synth.noise", "100").unwrap();
+    patch.set("a.piano.width", "200").unwrap();
     wait_for(&mut plugin, &patch);
 
     // From a sound that isn't in the list, a step back leads to its last.

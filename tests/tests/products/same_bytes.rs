@@ -2,7 +2,7 @@
 
 use clap::Parser;
 use consort::render::{self, Args};
-use consort_hosts::ClapHost;
+use consort_hosts::{ClapHost, state_of};
 use consort_measure::{first_difference, peak, with_flush_to_zero};
 use consort_rack::core::dsp::SimdLevel;
 
@@ -52,13 +52,15 @@ fn automation_lands_on_the_same_frame_at_any_block_size() {
     let song = read_song(&real_song());
     let render = |block: usize, automated: bool| {
         let mut host = ClapHost::bundled().unwrap();
+        host.load(&state_of("b.processor = 'piano'")).unwrap();
         host.start(RATE, block).unwrap();
         for step in (0..4000).filter(|_| automated) {
-            let (key, text) = match step % 5 {
+            let (key, text) = match step % 6 {
                 0 => ("a.synth.cutoff", format!("{}", 300 + step * 37 % 5000)),
                 1 => ("a.pan", format!("{}", (step % 21) as f32 / 10.0 - 1.0)),
                 2 => ("master.level", format!("-{}", step % 13)),
                 3 => ("a.synth.env1.release", format!("{} ms", 20 + step % 700)),
+                4 => ("b.piano.decay", format!("{}", 50 + step % 100)),
                 _ => ("a.synth.osc1.unison", format!("{}", 1 + step / 200 % 7)),
             };
             host.automate(1009 * step + step % 32, key, &text).unwrap();

@@ -138,9 +138,16 @@ fn a_printed_patch_holds_its_files_and_plays_without_them() {
         b"! \xE9t\xE9\r\nfive \"\"\" tones\r\n5\r\n9/8\r\n5/4\r\n3/2\r\n5/3\r\n2\r\n",
     )
     .unwrap();
-    let flags = ["--set", "master.scale=été.scl", "--set", "a.synth.osc2.table=Glass"];
+    let flags = [
+        "--preset",
+        "First Light",
+        "--set",
+        "master.scale=été.scl",
+        "--set",
+        "a.synth.osc2.table=Glass",
+    ];
     let expected = desk.render(&flags);
-    assert!(expected != desk.render(&[]));
+    assert!(expected != desk.render(&flags[..2]));
     fs::write(desk.path("mine.toml"), desk.consort(&[&["patch"], &flags[..]].concat()).stdout)
         .unwrap();
     assert!(desk.consort(&["check", "été.scl"]).stdout.contains("701.955"));

@@ -69,7 +69,12 @@ fn parameters_state_pedal_and_bend_give_the_same_samples() {
     let events =
         (1..).zip(messages).map(|(n, bytes)| TimedMessage { seconds: 0.1 * f64::from(n), bytes });
     let song = Song { events: events.collect(), length_s: 3.0, ..Song::default() };
-    let settings = [("a.synth.cutoff", "1500"), ("c.processor", "synth"), ("c.transpose", "7")];
+    let settings = [
+        ("a.piano.hardness", "30"),
+        ("c.synth.cutoff", "1500"),
+        ("c.processor", "synth"),
+        ("c.transpose", "7"),
+    ];
     assert_same_as_clap(&song, 480, &settings);
 }
 

@@ -151,6 +151,18 @@ pub fn sum<S: Simd>(simd: S, voices: &LaneQuantum, out: &mut Quantum) {
     }
 }
 
+/// The sum of each vector's lanes.
+#[inline(always)]
+pub(crate) fn totals<S: Simd>(rows: [f32x8<S>; LANES]) -> f32x8<S> {
+    let mut halved = [f32x4::splat(rows[0].simd, 0.0); LANES];
+    for (halved, row) in halved.iter_mut().zip(rows) {
+        let (low, high) = row.split();
+        *halved = low + high;
+    }
+    let [a, b, c, d, e, f, g, h] = halved;
+    gather::row_sums::<S, f32>([a, b, c, d]).combine(gather::row_sums::<S, f32>([e, f, g, h]))
+}
+
 /// The columns of an 8 × 8 tile, which is read as four tiles of 4 × 4.
 #[inline(always)]
 pub(crate) fn columns<S: Simd>(simd: S, rows: [&[f32; LANES]; LANES]) -> [f32x8<S>; LANES] {

@@ -16,6 +16,7 @@ pub mod lanes;
 mod level;
 mod lfo;
 pub mod math;
+pub mod modal;
 pub mod oscillator;
 mod oversample;
 mod prefetch;

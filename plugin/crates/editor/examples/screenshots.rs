@@ -41,6 +41,8 @@ fn main() {
         let mut empty = Patch::new(Catalog::built_in());
         empty.name = "Bell".into();
         tour_sampler(&mut open(empty), shoot);
+        tour_strings(&mut open(preset("Grand Piano")), "piano", shoot);
+        tour_strings(&mut open(preset("Steel Guitar")), "pluck", shoot);
         let mut broken = open(fragile::patch());
         broken.play(&[Message::note_on(0, fragile::BREAKING_KEY, 1.0)], 256);
         shoot(&mut broken, "failed-layer");
@@ -104,6 +106,15 @@ fn tour(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
     rig.click("Close the browser");
     away(rig);
     shoot(rig, "failed-load");
+}
+
+fn tour_strings(rig: &mut Rig, name: &str, shoot: impl Fn(&mut Rig, &str)) {
+    rig.play(&[Message::Control { channel: 0, number: 64, value: 58 }], 64);
+    rig.play(&[36, 43, 64, 67, 74, 52].map(|key| Message::note_on(0, key, 0.8)), 64);
+    (0..8).for_each(|_| _ = rig.play(&[], RATE / 30));
+    shoot(rig, name);
+    rig.click("Matrix page");
+    shoot(rig, &format!("{name}-matrix"));
 }
 
 fn tour_sampler(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {

@@ -1,11 +1,8 @@
 //! The modulation routings of the chosen layer, as its knobs show and change them.
 
-use std::ops::Range;
-
-use consort_instruments::Synth;
-use consort_instruments::synth::{ROUTES, Source, SynthKnobs, gauges};
+use consort_instruments::Source;
+use consort_instruments::synth::gauges;
 use consort_rack::LAYER_KEYS;
-use consort_rack::core::instrument::Instrument;
 use consort_rack::core::params;
 use egui::Color32;
 
@@ -33,46 +30,59 @@ pub struct Route {
 #[derive(Default)]
 pub struct Routing {
     prefix: String,
-    /// Spans the indices of the controls that can be routed to.
-    targets: Range<usize>,
+    /// The indices of each slot's source, target, amount and via.
+    slots: Vec<[usize; 4]>,
     routes: Vec<Route>,
     free_slot: Option<usize>,
 }
 
 impl Routing {
     pub fn of(sound: &Sound, monitor: &Monitor, layer: usize) -> Self {
-        if sound.kind(layer).is_none_or(|kind| kind.key != Synth::KEY) {
-            return Self::default();
-        }
-        let prefix = format!("{}.{}", LAYER_KEYS[layer], Synth::KEY);
-        let (catalog, first) = (sound.catalog(), sound.index(&prefix, "osc1.wave"));
-        let knobs: SynthKnobs = sound.knobs(first);
-        let route = |slot: usize| {
-            let route = knobs.routes[slot];
-            let target = first + route.target.filter(|_| route.source != Source::None)?;
+        let Some(kind) = sound.kind(layer) else { return Self::default() };
+        let (prefix, catalog) = (format!("{}.{}", LAYER_KEYS[layer], kind.key), sound.catalog());
+        let slot = |number: usize| {
+            let key = format!("mod{number}");
+            catalog.index_of(&format!("{prefix}.{key}.{}", PARTS[0]))?;
+            Some(PARTS.map(|part| sound.index(&prefix, &format!("{key}.{part}"))))
+        };
+        let slots: Vec<_> = (1..).map_while(slot).collect();
+        let is_free = |parts: &[usize; 4]| parts[..2].iter().any(|&part| sound.value(part) == 0.0);
+        let route = |(slot, &[source, target, amount, via]): (usize, &[usize; 4])| {
+            let target = sound.index(&prefix, options(sound, target)[sound.value(target) as usize]);
             let live = monitor.gauges(layer).map(|gauges| {
                 gauges[gauges::TARGET_VALUES + slot] / catalog.params()[target].unit.scale()
             });
-            let amount = sound.index(&prefix, &format!("mod{}.amount", slot + 1));
-            Some(Route { slot, source: route.source, via: route.via, target, amount, live })
+            let [source, via] = [source, via].map(|part| chosen_source(sound, part));
+            Route { slot, source, via, target, amount, live }
         };
-        let is_free = |&slot: &usize| {
-            knobs.routes[slot].source == Source::None || knobs.routes[slot].target.is_none()
-        };
-        Self {
-            targets: first..sound.index(&prefix, "mode"),
-            routes: (0..ROUTES).filter_map(route).collect(),
-            free_slot: (0..ROUTES).find(is_free),
-            prefix,
-        }
+        let routes =
+            slots.iter().enumerate().filter(|(_, parts)| !is_free(parts)).map(route).collect();
+        Self { routes, free_slot: slots.iter().position(is_free), slots, prefix }
     }
 
     pub fn is_available(&self) -> bool {
-        !self.targets.is_empty()
+        !self.slots.is_empty()
+    }
+
+    pub fn slots(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// What this instrument's routings can follow.
+    pub fn sources(&self, sound: &Sound) -> Vec<Source> {
+        let names = self.slots.first().map_or(&[][..], |parts| &options(sound, parts[0])[1..]);
+        names.iter().map(|name| named(name)).collect()
+    }
+
+    /// A control's place among the targets, if it is one.
+    fn target_place(&self, sound: &Sound, index: usize) -> Option<usize> {
+        let key = &sound.patch().catalog().params()[index].key;
+        let key = key.strip_prefix(&self.prefix)?.strip_prefix('.')?;
+        options(sound, self.slots.first()?[1]).iter().position(|target| *target == key)
     }
 
     pub fn takes(&self, sound: &Sound, index: usize) -> bool {
-        self.targets.contains(&index) && sound.patch().catalog().params()[index].is_continuous()
+        self.target_place(sound, index).is_some()
     }
 
     pub fn to(&self, index: usize) -> impl Iterator<Item = Route> {
@@ -98,8 +108,8 @@ impl Routing {
     }
 
     /// The indices of a slot's source, target, amount and via.
-    pub fn parts(&self, sound: &Sound, slot: usize) -> [usize; 4] {
-        PARTS.map(|part| sound.index(&self.prefix, &format!("mod{}.{part}", slot + 1)))
+    pub fn parts(&self, slot: usize) -> [usize; 4] {
+        self.slots[slot]
     }
 
     pub fn connect(&self, sound: &mut Sound, source: Source, index: usize) -> Result<(), String> {
@@ -112,15 +122,14 @@ impl Routing {
                 param.label
             ));
         }
-        let full = || format!("All {ROUTES} routings are in use. Clear one on the Matrix page.");
-        let parts = self.parts(sound, self.free_slot.ok_or_else(full)?);
-        let params::Range::Choice(targets) = &catalog.params()[parts[1]].range else {
-            unreachable!("a routing's target is a choice")
-        };
-        let target = targets.iter().position(|key| *key == &param.key[self.prefix.len() + 1..]);
+        let full =
+            || format!("All {} routings are in use. Clear one on the Matrix page.", self.slots());
+        let parts = self.parts(self.free_slot.ok_or_else(full)?);
+        let source = options(sound, parts[0]).iter().position(|name| named(name) == source);
+        let target = self.target_place(sound, index);
         // A knob near its top has more room below.
         let amount = if sound.position(index) > 0.75 { -FIRST_AMOUNT } else { FIRST_AMOUNT };
-        let values = [source_place(source) as f32, target.unwrap_or(0) as f32, amount, 0.0];
+        let values = [source.unwrap_or(0) as f32, target.unwrap_or(0) as f32, amount, 0.0];
         // The amount comes last, so that a routing that is half made does nothing.
         sound.set(parts[2], 0.0);
         [0, 1, 3, 2].into_iter().for_each(|part| sound.set(parts[part], values[part]));
@@ -128,9 +137,25 @@ impl Routing {
     }
 
     pub fn clear(&self, sound: &mut Sound, slot: usize) {
-        let [source, target, amount, via] = self.parts(sound, slot);
+        let [source, target, amount, via] = self.parts(slot);
         [amount, source, target, via].into_iter().for_each(|index| sound.set(index, 0.0));
     }
+}
+
+fn options(sound: &Sound, index: usize) -> &[&'static str] {
+    match &sound.patch().catalog().params()[index].range {
+        params::Range::Choice(names) => names,
+        _ => unreachable!("a routing's sources and target are choices"),
+    }
+}
+
+fn named(name: &str) -> Source {
+    Source::NAMES.iter().find(|(own, _)| *own == name).map_or(Source::None, |(_, source)| *source)
+}
+
+/// What a routing's source or via stands at.
+pub fn chosen_source(sound: &Sound, index: usize) -> Source {
+    named(options(sound, index)[sound.value(index) as usize])
 }
 
 /// Among [`Source::NAMES`].

@@ -1,10 +1,17 @@
 //! Consort's built-in instruments, one folder each.
 
+pub mod piano;
+pub mod pluck;
 pub mod sampler;
+mod source;
+pub mod strings;
 pub mod synth;
 
 use consort_core::instrument::Kind;
+pub use piano::Piano;
+pub use pluck::Pluck;
 pub use sampler::Sampler;
+pub use source::Source;
 pub use synth::Synth;
 
 /// +30 dBFS. A file, or many voices on one resonant peak, can pass the level at which a processor is
@@ -13,4 +20,5 @@ const MAX_SAMPLE: f32 = 32.0;
 
 /// Every built-in instrument. A line here gives one its host parameters, patch keys, reference page
 /// and contract tests. Hosts automate the choice of processor by this order, so add at the end.
-pub const ALL: &[Kind] = &[Kind::of::<Synth>(), Kind::of::<Sampler>()];
+pub const ALL: &[Kind] =
+    &[Kind::of::<Synth>(), Kind::of::<Sampler>(), Kind::of::<Piano>(), Kind::of::<Pluck>()];

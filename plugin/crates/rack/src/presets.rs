@@ -11,7 +11,7 @@ use crate::catalog::nearest;
 use crate::{Catalog, Loaded, Patch, PatchError};
 
 /// The sound that Consort starts with.
-pub const DEFAULT_PRESET: &str = "First Light";
+pub const DEFAULT_PRESET: &str = "Grand Piano";
 
 static FACTORY: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../presets");
 

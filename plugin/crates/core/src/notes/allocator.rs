@@ -108,6 +108,12 @@ impl Allocator {
         &self.voices[voice].note
     }
 
+    /// Whether a voice has a note.
+    #[inline]
+    pub fn is_in_use(&self, voice: usize) -> bool {
+        self.voices[voice].life != Life::Free
+    }
+
     /// Whether a voice's key is still down.
     #[inline]
     pub fn is_held(&self, voice: usize) -> bool {

@@ -14,8 +14,8 @@ pub(super) const MPE_ZONE: usize = 6;
 const CENTRE: u16 = 64 << 7;
 const REGISTERED_DEFAULTS: [u16; 6] = [2 << 7, CENTRE, CENTRE, 0, 0, 64];
 
-/// The controllers that every instrument follows. Each has its default beside it.
-const HELD_CONTROLS: [(u8, u8); 7] = [
+/// The controllers that instruments follow. Each has its default beside it.
+const HELD_CONTROLS: [(u8, u8); 8] = [
     (cc::TIMBRE, 0),
     (cc::MOD_WHEEL, 0),
     (cc::VOLUME, 100),
@@ -23,6 +23,7 @@ const HELD_CONTROLS: [(u8, u8); 7] = [
     (cc::EXPRESSION, 127),
     (cc::SUSTAIN, 0),
     (cc::SOSTENUTO, 0),
+    (cc::SOFT, 0),
 ];
 /// Selects no registered parameter.
 const NULL_RPN: u8 = 127;
@@ -68,7 +69,7 @@ impl Default for Channel {
 }
 
 impl Channel {
-    /// Whether the controller with this number has an effect on every instrument.
+    /// Whether the controller with this number has an effect that no file need give it.
     pub fn heeds(number: u8) -> bool {
         HELD_CONTROLS.iter().any(|(held, _)| *held == number) || Self::is_command(number)
     }

@@ -45,10 +45,15 @@ impl Channels {
         speaker == channel || self.master_of(channel) == Some(speaker)
     }
 
-    /// Whether a pedal is down on a channel or on its master.
+    /// How far a pedal is down on a channel or on its master, from 0 to 1.
+    pub fn depth(&self, channel: u8, pedal: u8) -> f32 {
+        let master = self.master_of(channel).unwrap_or(channel);
+        self[channel].control(pedal).max(self[master].control(pedal))
+    }
+
+    /// Whether that is more than half way.
     pub fn is_down(&self, channel: u8, pedal: u8) -> bool {
-        self[channel].is_down(pedal)
-            || self.master_of(channel).is_some_and(|master| self[master].is_down(pedal))
+        self.depth(channel, pedal) > 0.5
     }
 
     /// Takes note of a message. Those that concern no channel change nothing.

@@ -15,6 +15,7 @@ pub mod cc {
     pub const DATA_ENTRY_FINE: u8 = 38;
     pub const SUSTAIN: u8 = 64;
     pub const SOSTENUTO: u8 = 66;
+    pub const SOFT: u8 = 67;
     pub const TIMBRE: u8 = 74;
     pub const REVERB: u8 = 91;
     pub const CHORUS: u8 = 93;

@@ -73,6 +73,11 @@ impl<'a> Values<'a> {
         Self { values, taken: 0 }
     }
 
+    /// Those that haven't been read.
+    pub fn rest(&self) -> &'a [f32] {
+        &self.values[self.taken..]
+    }
+
     #[inline]
     fn take(&mut self) -> f32 {
         self.taken += 1;

@@ -2,14 +2,14 @@
 
 mod plain;
 mod sampler;
+mod strings;
 mod synth;
 
-use consort_instruments::{Sampler, Synth};
+use consort_instruments::{Piano, Pluck, Sampler, Synth};
 use consort_rack::LAYER_KEYS;
 use consort_rack::core::instrument::Instrument;
 use egui::{Align, Rect, Ui, vec2};
 
-pub use self::synth::matrix::show as matrix;
 use crate::desk::Desk;
 use crate::widgets::{Button, Text, card};
 use crate::{Divide, theme};
@@ -18,6 +18,7 @@ use crate::{Divide, theme};
 pub struct Panels {
     synth: synth::Panel,
     sampler: sampler::Panel,
+    strings: strings::Panel,
 }
 
 impl Panels {
@@ -29,6 +30,8 @@ impl Panels {
         match kind.key {
             Synth::KEY => self.synth.show(ui, desk, rect, &prefix),
             Sampler::KEY => self.sampler.show(ui, desk, rect, &prefix),
+            Piano::KEY => self.strings.show_piano(ui, desk, rect, &prefix),
+            Pluck::KEY => self.strings.show_pluck(ui, desk, rect, &prefix),
             _ => plain::show(ui, desk, rect, &prefix),
         }
     }

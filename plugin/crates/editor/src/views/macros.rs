@@ -1,6 +1,6 @@
 //! The rack's macros, each under its name.
 
-use consort_instruments::synth::Source;
+use consort_instruments::Source;
 use egui::{Align, Rect, Sense, Ui};
 
 use crate::desk::Desk;

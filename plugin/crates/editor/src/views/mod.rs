@@ -7,6 +7,7 @@ mod keyboard;
 mod layers;
 mod macros;
 mod master;
+mod matrix;
 mod notice;
 mod raw_form;
 mod save_form;
@@ -22,7 +23,7 @@ pub use self::notice::{Notice, Severity};
 pub use self::raw_form::RawForm;
 pub use self::save_form::SaveForm;
 use crate::desk::{Desk, Page};
-use crate::panels::{self, Panels};
+use crate::panels::Panels;
 use crate::widgets::{Button, Text, entry, scope};
 use crate::{Divide, theme};
 
@@ -77,7 +78,7 @@ impl Views {
     fn show_page(&mut self, ui: &mut Ui, desk: &mut Desk, rect: Rect) {
         desk.accent = theme::LAYERS[desk.layer];
         match desk.page {
-            Page::Matrix if desk.routing.is_available() => panels::matrix(ui, desk, rect),
+            Page::Matrix if desk.routing.is_available() => matrix::show(ui, desk, rect),
             Page::Instrument | Page::Matrix => self.panels.show(ui, desk, rect),
             Page::Layers => layers::show(ui, desk, rect),
             Page::Effects => effects::show(ui, desk, rect),

@@ -1,6 +1,6 @@
 //! What every control of a parameter does, whatever it looks like.
 
-use consort_instruments::synth::Source;
+use consort_instruments::Source;
 use consort_rack::core::params::{Param, Range};
 use egui::accesskit::{Action, ActionData};
 use egui::{
@@ -274,7 +274,7 @@ fn fill_menu(ui: &mut Ui, desk: &mut Desk, response: &Response, index: usize) {
         ui.separator();
         ui.menu_button("Modulate with", |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            for &(_, source) in &Source::NAMES[1..] {
+            for source in desk.routing.sources(&desk.sound) {
                 if menu_item(ui, &source_name(&desk.sound, source), false) {
                     connect(desk, source, index);
                 }

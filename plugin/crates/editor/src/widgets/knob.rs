@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use consort_instruments::synth::Source;
+use consort_instruments::Source;
 use consort_rack::core::params::Param;
 use egui::{
     Align, Color32, DragAndDrop, Painter, Pos2, Rect, Response, Stroke, Ui, Vec2, pos2, vec2,

@@ -9,6 +9,7 @@ mod presets;
 mod rig;
 mod routing;
 mod sampler;
+mod strings;
 mod window;
 
 use consort_editor::Host;

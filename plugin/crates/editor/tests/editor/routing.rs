@@ -7,7 +7,7 @@ use crate::*;
 
 const PITCH: &str = "A Synth Pitch";
 
-fn route(rig: &mut Rig, source: &str, knob: &str) {
+pub fn route(rig: &mut Rig, source: &str, knob: &str) {
     let by = rig.centre(knob) - rig.centre(source);
     rig.drag(source, by);
 }

@@ -66,9 +66,11 @@ fn no_text_is_cut_short_or_lies_on_another_at_any_size() {
                 rig.window.step();
                 assert_texts_fit(rig, &format!("{size}"));
             });
-            let mut sampler = patch.clone();
-            sampler.set("a.processor", "sampler").unwrap();
-            assert_texts_fit(&rig_of_size(sampler, size), &format!("the sampler at {size}"));
+            for kind in ["sampler", "piano", "pluck"] {
+                let mut other = patch.clone();
+                other.set("a.processor", kind).unwrap();
+                assert_texts_fit(&rig_of_size(other, size), &format!("the {kind} at {size}"));
+            }
         }
     }
 }
@@ -109,9 +111,17 @@ fn every_parameter_has_a_control_with_its_name_that_the_tab_key_reaches() {
         rig.click(tab);
         tab_round(&mut rig);
     }
+    for name in ["Grand Piano", "Init Pluck"] {
+        let mut rig = Rig::new(preset(name));
+        tab_round(&mut rig);
+        rig.click("Matrix page");
+        tab_round(&mut rig);
+    }
     for param in Catalog::built_in().params() {
         let is_another_layers = param.key.starts_with(['b', 'c', 'd'])
-            && [".synth.", ".sampler."].iter().any(|kind| param.key[1..].starts_with(kind));
+            && [".synth.", ".sampler.", ".piano.", ".pluck."]
+                .iter()
+                .any(|kind| param.key[1..].starts_with(kind));
         assert!(is_another_layers || reached.contains(&param.name), "{}", param.name);
     }
 }

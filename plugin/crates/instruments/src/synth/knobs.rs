@@ -9,7 +9,7 @@ use consort_dsp::LfoShape;
 use consort_dsp::filter::{FilterMode, FilterSlope, Response};
 use consort_dsp::oscillator::{MAX_UNISON, Wave};
 
-use super::matrix::Source;
+use crate::Source;
 
 pub const MAX_VOICES: usize = 64;
 /// How many envelopes the synth has.

@@ -32,10 +32,10 @@ pub use self::knobs::{
     VoiceKnobs,
 };
 use self::matrix::Matrix;
-pub use self::matrix::Source;
+
 use self::plan::{Plan, Wiring};
 pub use self::tables::wavetable;
-use crate::MAX_SAMPLE;
+use crate::{MAX_SAMPLE, Source};
 
 /// Each note that is stolen fades in a voice of its own.
 const VOICE_SLOTS: usize = 2 * MAX_VOICES;

@@ -4,7 +4,8 @@ use consort_dsp::filter::{FilterMode, FilterSlope};
 use consort_dsp::oscillator::Wave;
 
 use super::knobs::{ENVELOPES, LFOS, VoiceKnobs};
-use super::matrix::{Matrix, Source};
+use super::matrix::Matrix;
+use crate::Source;
 
 /// The settings that can't change under a sounding note without a click.
 #[derive(Clone, Copy, PartialEq)]

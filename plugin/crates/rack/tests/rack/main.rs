@@ -14,6 +14,7 @@ mod pictures;
 mod presets;
 mod remote;
 mod sampler;
+mod strings;
 mod support;
 mod synth;
 

@@ -1,5 +1,7 @@
 //! Playing a patch with stamped events.
 
+use std::path::{Path, PathBuf};
+
 use consort_measure::Spectrum;
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::core::notes::Message;
@@ -108,4 +110,11 @@ pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
         (found - expected).abs() <= tolerance,
         "{found} is not within {tolerance} of {expected}"
     );
+}
+
+/// A folder of public test files, if there are any.
+pub fn corpus(name: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("CONSORT_CORPUS");
+    folder.is_none().then(|| eprintln!("skipped: CONSORT_CORPUS is unset"));
+    Some(Path::new(&folder?).join(name))
 }

@@ -11,7 +11,7 @@ const RATES: [usize; 5] = [8000, 44_100, 48_000, 96_000, 192_000];
 #[test]
 fn a_note_starts_on_its_frame() {
     let presets = Presets::factory(Catalog::built_in());
-    for name in ["Init Saw", "Supersaw 14", consort_rack::DEFAULT_PRESET] {
+    for name in ["Init Saw", "Supersaw 14", "First Light"] {
         for (rate, frame) in
             RATES.into_iter().flat_map(|rate| [0, 1, 31, 32, 1013].map(|at| (rate, at)))
         {

@@ -48,7 +48,7 @@ pub(super) fn show(ui: &Ui, desk: &mut Desk, mut card: Card, voice: &Voice<'_>, 
     plot.curve(plot.graph(level), 0.5, theme::LFO);
     // One that nothing uses doesn't run.
     if let Some(gauges) = desk.monitor.gauges(desk.layer) {
-        let source = crate::routing::source_place(consort_instruments::synth::Source::Lfo(index));
+        let source = crate::routing::source_place(consort_instruments::Source::Lfo(index));
         let (turns, level) =
             (gauges[gauges::LFO_TURNS + index], gauges[gauges::SOURCE_VALUES + source]);
         if level != 0.0 {

@@ -3,10 +3,10 @@
 mod envelope;
 mod filter;
 mod lfo;
-pub mod matrix;
 mod oscillator;
 
-use consort_instruments::synth::{ENVELOPES, LFOS, Source, SynthKnobs, gauges};
+use consort_instruments::Source;
+use consort_instruments::synth::{ENVELOPES, LFOS, SynthKnobs, gauges};
 use consort_rack::core::instrument::MACROS;
 use egui::{Align, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 

@@ -86,9 +86,3 @@ fn sound_of(patch: &Patch) -> Arc<Sound> {
 fn problems(patch: &Patch) -> Vec<String> {
     sound_of(patch).bank.problems.iter().map(ToString::to_string).collect()
 }
-
-fn corpus(name: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("CONSORT_CORPUS");
-    folder.is_none().then(|| eprintln!("skipped: CONSORT_CORPUS is unset"));
-    Some(Path::new(&folder?).join(name))
-}

@@ -6,7 +6,8 @@ use consort_measure::{peak, rms};
 use consort_rack::core::Readiness;
 
 use super::script::check_all;
-use super::{corpus, loaded, playing, problems};
+use super::{loaded, playing, problems};
+use crate::support::corpus;
 use crate::support::{RATE, off, on, play_on, rack};
 
 fn files() -> Option<Vec<PathBuf>> {

@@ -4,7 +4,8 @@ use consort_measure::{Spectrum, cents, db, rms};
 use consort_rack::formats::midi::Song;
 use consort_rack::{Bounce, Score};
 
-use super::{corpus, playing};
+use super::playing;
+use crate::support::corpus;
 use crate::support::{RATE, assert_near, rack};
 
 struct Take([Vec<f32>; 2]);

@@ -1,10 +1,10 @@
 //! All the routings as a table.
 
-use consort_instruments::synth::{ROUTES, Source};
+use consort_instruments::synth::ROUTES;
 use egui::{Align, Rect, Ui, vec2};
 
 use crate::desk::Desk;
-use crate::routing::source_colour;
+use crate::routing::{chosen_source, source_colour};
 use crate::widgets::control::Control;
 use crate::widgets::{Button, Text, card, choice, slider};
 use crate::{Divide, theme};
@@ -23,14 +23,14 @@ pub fn show(ui: &Ui, desk: &mut Desk, rect: Rect) {
     {
         Text::label(title).paint(ui, cell.shrink2(vec2(4.0, 0.0)), Align::Min);
     }
-    for (slot, row) in card.body.grid(1, ROUTES).enumerate() {
+    for (slot, row) in card.body.grid(1, ROUTES).take(desk.routing.slots()).enumerate() {
         let [number, source_cell, via_cell, target_cell, amount_cell, clear] =
             columns(row.band(theme::ROW_HEIGHT));
-        let parts = desk.routing.parts(&desk.sound, slot);
+        let parts = desk.routing.parts(slot);
         let [source, target, amount, via] =
             parts.map(|index| Control::new(index).idle(desk.sound.value(index) == 0.0));
         let is_whole = !source.is_idle && !target.is_idle;
-        desk.accent = source_colour(Source::NAMES[desk.sound.value(source.index) as usize].1);
+        desk.accent = source_colour(chosen_source(&desk.sound, source.index));
         let ink = if is_whole { desk.accent } else { theme::FAINT };
         Text::new((slot + 1).to_string()).font(theme::bold(11.0)).colour(ink).paint(
             ui,

@@ -1,0 +1,118 @@
+//! A grand piano, as the modes of its strings and its soundboard.
+
+mod board;
+mod curves;
+mod fitted;
+mod hammer;
+mod knobs;
+mod unison;
+
+use std::sync::LazyLock;
+
+use consort_core::params::{Knobs, Param};
+use consort_dsp::modal::Mode;
+use libm::log2f as log2;
+
+pub use self::curves::{Curves, Place, Spline};
+pub use self::fitted::GRAND;
+pub use self::knobs::PianoKnobs;
+use self::unison::Unison;
+use crate::strings::{Contact, Knock, Manner, Noise, Strings, Stroke, Voicing};
+
+/// The piano.
+pub type Piano = Strings<PianoKnobs>;
+
+/// How much quieter it is than the recordings, which leaves room for the loudest chords.
+pub const GAIN_DB: f32 = -2.0;
+/// Strings above this key die soon enough without dampers.
+const HIGHEST_DAMPED_KEY: f32 = 88.5;
+/// From the loudest that a string gets to the end of what rings in sympathy with it, in nepers.
+const RANGE: f32 = 16.0;
+
+/// A piano with any curves, as the fitting tool needs.
+#[derive(Clone, Copy)]
+pub struct Model<'a> {
+    /// What it is.
+    pub curves: &'a Curves,
+    /// How it is set.
+    pub knobs: &'a PianoKnobs,
+}
+
+impl<'a> Model<'a> {
+    /// See [`Voicing::course`].
+    pub fn course(self, stroke: Stroke, push: impl FnMut(Mode)) -> Contact {
+        Unison::new(self, stroke.pitch).strike(stroke, push)
+    }
+
+    /// See [`Voicing::body`].
+    pub fn body(self, push: impl FnMut(Mode)) {
+        board::modes(self, push);
+    }
+
+    /// See [`Voicing::noise`].
+    pub fn noise(self, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32 + 'a>> {
+        board::noise(self, noise)
+    }
+}
+
+fn has_damper(pitch: f32) -> bool {
+    pitch < HIGHEST_DAMPED_KEY
+}
+
+impl PianoKnobs {
+    fn model(&self) -> Model<'_> {
+        Model { curves: &GRAND, knobs: self }
+    }
+}
+
+impl Voicing for PianoKnobs {
+    const KEY: &'static str = "piano";
+    const NAME: &'static str = "Piano";
+    const COURSE_MODES: usize = unison::MAX_MODES;
+    const BODY_MODES: usize = board::MODES;
+    const OPEN_PARTIALS: usize = 16;
+
+    fn dials() -> &'static [Param] {
+        static DIALS: LazyLock<Vec<Param>> = LazyLock::new(PianoKnobs::params);
+        &DIALS
+    }
+
+    fn tail_s(&self) -> f32 {
+        let open_s = (self.decay / unison::LEAST_OPEN_LOSS).max(1.0 / board::LEAST_LOSS);
+        RANGE * open_s.max(self.release / unison::LEAST_DAMPER_LOSS)
+    }
+
+    fn manner(&self) -> Manner {
+        Manner {
+            haste: 1.0 / self.decay,
+            width: self.width,
+            sympathy: self.resonance * self.resonance,
+            vibrato: 0.0,
+        }
+    }
+
+    fn build(&self) -> [f32; 3] {
+        [self.size, self.stretch, self.release]
+    }
+
+    fn course(&self, stroke: Stroke, push: impl FnMut(Mode)) -> Contact {
+        self.model().course(stroke, push)
+    }
+
+    fn has_damper(pitch: f32) -> bool {
+        has_damper(pitch)
+    }
+
+    fn open_string(&self, pitch: f32) -> impl Fn(usize) -> Mode {
+        let unison = Unison::new(self.model(), pitch);
+        move |number| unison.open(number)
+    }
+
+    fn body(&self, push: impl FnMut(Mode)) {
+        self.model().body(push);
+    }
+
+    fn noise(&self, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32>> {
+        self.model().noise(noise)
+    }
+}

@@ -1,0 +1,230 @@
+//! What the struck strings set going: the body, and the strings whose dampers are up. Neither acts
+//! back, so no setting can make them grow.
+
+use std::ops::RangeInclusive;
+
+use consort_dsp::lanes::{LANES, Lanes};
+use consort_dsp::modal::{Bands, Blow, ModeBank, Scratch};
+use consort_dsp::simd::Simd;
+use consort_dsp::{Random, Smoother, math, vectorize};
+
+use super::damper::Damper;
+use super::{AUDIBLE, HUSH_PER_S, Knock, Noise, Stage, Voicing};
+
+const OPEN_KEYS: RangeInclusive<u8> = 21..=108;
+/// Higher partials die too soon to be heard ringing in sympathy.
+const HIGHEST_OPEN_HZ: f32 = 4400.0;
+/// While a bank is driven, its modes may start from this little.
+const STIRRING: f32 = 1e-9;
+/// The share of a noise that reaches the strings.
+const KNOCK_ON_STRINGS: f32 = 0.2;
+/// Dampers that leave the strings brush them, and do far more to them than to the body.
+const BRUSH_ON_STRINGS: f32 = 1.0;
+
+/// Below this, one knock is like another.
+const ALIKE_HZ: f32 = 500.0;
+
+#[derive(Default)]
+struct OpenString {
+    damper: Damper,
+    /// How far its last stroke lay from equal temperament, in semitones.
+    detune: f32,
+    /// Its modes' places in the bank, and what its damper does to each.
+    partials: Vec<(usize, f32)>,
+}
+
+pub struct Resonators {
+    body: ModeBank,
+    open: ModeBank,
+    strings: Box<[OpenString]>,
+    /// The key and the partial number of each open mode.
+    order: Box<[(u8, u8)]>,
+    /// What the banks have been made for: the build, and the haste.
+    made_for: Option<([f32; 3], f32)>,
+    has_heard_a_note: bool,
+    level: Smoother,
+    /// The contact that the sustain pedal leaves.
+    pedal: f32,
+    pub is_choked: bool,
+}
+
+impl Resonators {
+    pub fn new<V: Voicing>(sample_rate: f32) -> Self {
+        let hz = |&(key, number): &(u8, u8)| math::key_to_hz(f32::from(key)) * f32::from(number);
+        let partials = |key| (1..=V::OPEN_PARTIALS as u8).map(move |number| (key, number));
+        let mut order: Vec<_> =
+            OPEN_KEYS.flat_map(partials).filter(|mode| hz(mode) < HIGHEST_OPEN_HZ).collect();
+        order.sort_by(|a, b| hz(a).total_cmp(&hz(b)));
+        let mut strings: Box<[_]> = OPEN_KEYS.map(|_| OpenString::default()).collect();
+        for (place, (key, _)) in order.iter().enumerate() {
+            strings[usize::from(key - OPEN_KEYS.start())].partials.push((place, 0.0));
+        }
+        Self {
+            body: ModeBank::new(V::BODY_MODES, sample_rate, true),
+            open: ModeBank::new(order.len(), sample_rate, true),
+            strings,
+            order: order.into(),
+            made_for: None,
+            has_heard_a_note: false,
+            level: Smoother::default(),
+            pedal: 1.0,
+            is_choked: false,
+        }
+    }
+
+    /// The most modes of either bank.
+    pub fn most_modes<V: Voicing>(&self) -> usize {
+        self.order.len().max(V::BODY_MODES)
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.body.is_silent() && self.open.is_silent()
+    }
+
+    pub fn reset(&mut self) {
+        self.body.silence();
+        self.open.silence();
+        (self.has_heard_a_note, self.pedal, self.is_choked) = (false, 1.0, false);
+        self.retune_all(0.0);
+    }
+
+    fn retune_all(&mut self, detune: f32) {
+        for string in self.strings.iter_mut().filter(|string| string.detune != detune) {
+            (string.detune, self.made_for) = (detune, None);
+        }
+    }
+
+    /// Keeps the open strings in the tuning that notes come in. The first note tunes them all, which
+    /// is right for another concert pitch.
+    pub fn follow_pitch(&mut self, pitch: f32) {
+        let detune = pitch - math::nearest(pitch);
+        if !std::mem::replace(&mut self.has_heard_a_note, true) {
+            self.retune_all(detune);
+        }
+        let place = (math::nearest(pitch) as usize).wrapping_sub((*OPEN_KEYS.start()).into());
+        if let Some(string) = self.strings.get_mut(place).filter(|string| string.detune != detune) {
+            (string.detune, self.made_for) = (detune, None);
+        }
+    }
+
+    /// Sets the dampers off, given a bit for each pitch whose key is down and the pedal's contact.
+    /// Returns the noise that the pedal makes.
+    pub fn aim_dampers<V: Voicing>(&mut self, down: u128, pedal: f32) -> Option<Noise> {
+        for (key, string) in OPEN_KEYS.zip(&mut self.strings) {
+            let is_clear = down >> key & 1 == 1 || !V::has_damper(key.into());
+            string.damper.target = if is_clear { 0.0 } else { pedal };
+        }
+        match (std::mem::replace(&mut self.pedal, pedal) < 0.5, pedal < 0.5) {
+            (false, true) => Some(Noise::PedalDown),
+            (true, false) => Some(Noise::PedalUp),
+            _ => None,
+        }
+    }
+
+    fn make(&mut self, voicing: &impl Voicing, stage: &Stage) {
+        let wanted = Some((voicing.build(), stage.manner.haste));
+        if std::mem::replace(&mut self.made_for, wanted) == wanted {
+            return;
+        }
+        self.body.redesign();
+        voicing.body(|mode| self.body.push(mode));
+        self.open.redesign();
+        self.order.iter().for_each(|_| self.open.push(Default::default()));
+        for (key, string) in OPEN_KEYS.zip(&mut self.strings) {
+            let partial = voicing.open_string(f32::from(key) + string.detune);
+            for (number, (place, damper)) in (1..).zip(&mut string.partials) {
+                let mode = partial(number);
+                *damper = mode.damper;
+                self.open.set(*place, mode);
+                self.open.set_damper(*place, *damper * string.damper.contact());
+            }
+        }
+        vectorize!(stage.simd, simd => {
+            for (bank, haste) in [(&mut self.body, 1.0), (&mut self.open, stage.manner.haste)] {
+                bank.tune(simd, 1.0, haste);
+            }
+        });
+    }
+
+    pub fn knock(
+        &mut self,
+        (voicing, stage): (&impl Voicing, &Stage),
+        (noise, gain): (Noise, f32),
+        offset: usize,
+        random: &mut Random,
+    ) {
+        let Some(Knock { first, by_hz }) = voicing.noise(noise) else { return };
+        self.make(voicing, stage);
+        let on_strings = match noise {
+            _ if stage.manner.sympathy == 0.0 => 0.0,
+            Noise::PedalDown => BRUSH_ON_STRINGS,
+            _ => KNOCK_ON_STRINGS,
+        };
+        let banks =
+            [(&mut self.body, gain, Some(first)), (&mut self.open, gain * on_strings, None)];
+        for (bank, gain, mut first) in banks {
+            if gain > 0.0 {
+                bank.shape_blow(|hz| match first.take() {
+                    Some(first) => Lanes::splat(gain * first),
+                    None => scattered(hz, gain * by_hz(hz), random),
+                });
+                let blow = Blow { offset, seconds: 0.0, stops: 0.0 };
+                vectorize!(stage.simd, simd => bank.strike(simd, blow));
+            }
+        }
+    }
+
+    /// Takes up what has moved, ahead of a quantum.
+    pub fn prepare(&mut self, voicing: &impl Voicing, stage: &Stage, was_silent: bool) {
+        self.make(voicing, stage);
+        let seconds = if was_silent { 1.0 } else { stage.quantum_s };
+        for string in &mut self.strings {
+            if string.damper.target != string.damper.contact() && string.damper.advance(seconds) {
+                for &(place, damper) in &string.partials {
+                    self.open.set_damper(place, damper * string.damper.contact());
+                }
+            }
+        }
+        if was_silent {
+            self.level = Smoother::at(stage.manner.sympathy);
+        }
+        if self.level.follow(stage.manner.sympathy, stage.smoothing) == 0.0 {
+            self.open.silence();
+        }
+    }
+
+    /// Adds a quantum to the bands. If `is_driven`, they hold the struck strings.
+    #[inline(always)]
+    pub fn render<S: Simd>(
+        &mut self,
+        simd: S,
+        (is_driven, prunes): (bool, bool),
+        scratch: &mut Scratch,
+        bands: &mut Bands,
+    ) {
+        let (strings, level) = (bands.clone(), self.level.value());
+        let hush = if self.is_choked { HUSH_PER_S } else { 0.0 };
+        for (bank, contact, level) in [(&mut self.body, 0.0, 1.0), (&mut self.open, 1.0, level)] {
+            if is_driven && level != 0.0 {
+                bank.wake();
+            }
+            let drive = is_driven.then_some(&strings);
+            bank.render(simd, [contact, hush], (drive, scratch), ([level; 2], bands));
+            if prunes {
+                bank.prune(simd, if is_driven { STIRRING } else { 0.25 * AUDIBLE });
+            }
+        }
+    }
+}
+
+/// Forces whose mean square is that of `force`. Long waves are much the same wherever the body is
+/// knocked, and short ones never are.
+fn scattered(hz: f32, force: f32, random: &mut Random) -> Lanes {
+    let alike = 0.97 / (1.0 + hz * hz / (ALIKE_HZ * ALIKE_HZ));
+    let (bytes, unlike): ([u8; LANES], _) =
+        (random.bits().to_le_bytes(), (1.0 - alike * alike).sqrt());
+    Lanes(bytes.map(|byte| {
+        let draw = f32::from(byte.cast_signed()) / 128.0;
+        force * (alike + unlike * (0.7 * draw + 0.63_f32.copysign(draw)))
+    }))
+}
