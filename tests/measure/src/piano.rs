@@ -239,7 +239,7 @@ impl Note {
         let against_next = |number: usize| {
             let hz = series.hz(number / 2) + series.hz(number.div_ceil(2));
             let gap = series.hz(number) - hz;
-            let level = |hz: f64| power_db(powers.peak(hz, 1.5).1);
+            let level = |hz: f64| power_db(powers.peak(hz, (gap - 4.5).clamp(1.5, 6.0)).1);
             (6.0..0.8 * series.first_hz)
                 .contains(&gap)
                 .then(|| level(hz) - level(series.hz(number)))

@@ -1,10 +1,12 @@
 //! What the bands of a note will measure, worked out from its modes. That is a hundred times as quick
 //! as rendering it.
 
-use consort_measure::piano::{BANDS, STRETCHES_S, Table, band_edge_hz};
+use consort_measure::piano::{BANDS, STRETCHES_S, Table, band_edge_hz, power_db};
 use consort_rack::core::dsp::modal::{self, Mode};
 use consort_rack::instruments::piano::Model;
 use consort_rack::instruments::strings::{Knock, Noise, Stroke};
+
+use crate::recordings::FALLS_S;
 
 /// Where a stretch is sampled, and the share of a Hann window's power round each place.
 const SAMPLES: [(f64, f64); 4] = [(0.262, 0.135), (0.425, 0.365), (0.575, 0.365), (0.738, 0.135)];
@@ -37,6 +39,16 @@ impl Forecast {
         bands
     }
 
+    /// As [`Note::falls_db`](consort_measure::piano::Note::falls_db), but as a mean, which has a slope.
+    pub fn falls_db(&self) -> [f64; FALLS_S.len()] {
+        let first = || modal::partials(&self.strings).take(6).filter(|modes| modes[0].hz < 3000.0);
+        let level = |modes, from_s, to_s| power_db(mean_power(modes, [from_s, to_s]));
+        FALLS_S.map(|time_s| {
+            let fall = |modes| level(modes, 0.0, 0.3) - level(modes, 0.8 * time_s, 1.2 * time_s);
+            first().map(fall).sum::<f64>() / first().count() as f64
+        })
+    }
+
     /// All the stretches of the note.
     pub fn table(&self) -> Table {
         std::array::from_fn(|stretch| self.whole(STRETCHES_S[stretch], STRETCHES_S[stretch + 1]))
@@ -52,13 +64,17 @@ impl Forecast {
     }
 }
 
+fn mean_power(modes: &[Mode], [from_s, to_s]: [f64; 2]) -> f64 {
+    let at = |place: f64| f64::from(modal::power(modes, (from_s + place * (to_s - from_s)) as f32));
+    SAMPLES.iter().map(|&(place, weight)| weight * at(place)).sum()
+}
+
 /// Adds modes that lie close enough to beat.
 fn add(modes: &[Mode], [from_s, to_s]: [f64; 2], bands: &mut Bands) {
     if modes.iter().all(|mode| f64::from(mode.loss) * from_s > 12.0) {
         return;
     }
-    let at = |place: f64| f64::from(modal::power(modes, (from_s + place * (to_s - from_s)) as f32));
-    let power: f64 = SAMPLES.iter().map(|&(place, weight)| weight * at(place)).sum();
+    let power = mean_power(modes, [from_s, to_s]);
 
     // A window spreads a sine over its neighbours, about as a logistic curve of this scale does.
     let (hz, scale_hz) = (f64::from(modes[0].hz), 0.3 / (to_s - from_s));

@@ -161,7 +161,8 @@ fn fit_strings(curves: &mut Curves, recordings: &[&Recording]) {
     });
 }
 
-/// In dB, with weights: of the note's loudness, its bands, and the noise between its partials.
+/// In dB, with weights: of the note's loudness, its bands, the noise between its partials, and how
+/// the first of those fall.
 fn tone_errors(model: Model<'_>, recording: &Recording, correction: &Table) -> Vec<f64> {
     let forecast = Forecast::new(model, recording.note.key, recording.velocity);
     let mut table = forecast.table();
@@ -195,6 +196,12 @@ fn tone_errors(model: Model<'_>, recording: &Recording, correction: &Table) -> V
         let both =
             own.iter().zip(recorded).filter_map(|(own, recorded)| Some((*own, (*recorded)?)));
         errors.extend(both.map(|(own, recorded)| 0.4 * error(own, recorded, FLOOR_DB - 2.0)));
+    }
+    if recording.velocity >= 64 {
+        let falls = forecast.falls_db().into_iter().zip(recording.falls_db);
+        let is_above_the_noise = |(_, recorded): &(f64, f64)| *recorded < -FLOOR_DB - 5.0;
+        errors
+            .extend(falls.filter(is_above_the_noise).map(|(own, recorded)| 2.5 * (own - recorded)));
     }
     // Soft notes have the fewest bands above the floor, and would otherwise count least.
     let weight = if recording.velocity < 64 { 2.0 } else { 1.0 };

@@ -13,12 +13,16 @@ pub const DYNAMICS: [(&str, u8); 3] = [("soft", 40), ("medium", 90), ("loud", 12
 /// The stretches in which the noise between the partials is measured.
 pub const VALLEYS_S: [f64; 3] = [0.0, 0.2, 0.45];
 
+/// The times by which the fall of the first partials is measured.
+pub const FALLS_S: [f64; 3] = [1.0, 3.0, 8.0];
+
 pub struct Recording {
     pub note: Note,
     pub velocity: u8,
     /// Every third key takes no part in the fit, and so tests it.
     pub is_left_out: bool,
     pub table: Table,
+    pub falls_db: [f64; FALLS_S.len()],
     /// The power that each band would have without its partials, where those leave room to tell.
     pub valleys: [[Option<f64>; BANDS]; VALLEYS_S.len() - 1],
 }
@@ -43,7 +47,14 @@ pub fn read(folder: &Path) -> Result<Vec<Recording>> {
     }
     let measure = |((key, path), velocity, is_left_out): ((u8, std::path::PathBuf), u8, bool)| {
         let note = decode(&path, key).with_context(|| format!("can't use {}", path.display()))?;
-        Ok(Recording { table: note.table(), valleys: valleys(&note), note, velocity, is_left_out })
+        Ok(Recording {
+            table: note.table(),
+            falls_db: note.falls_db(FALLS_S),
+            valleys: valleys(&note),
+            note,
+            velocity,
+            is_left_out,
+        })
     };
     files.into_par_iter().map(measure).collect()
 }

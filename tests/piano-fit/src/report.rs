@@ -24,14 +24,16 @@ pub fn distances(recordings: &[Recording], rendered: &[Note]) {
 /// A line for each key of the medium recordings. The piano's tests take their ranges from these.
 pub fn ranges(recordings: &[Recording]) {
     println!("key\tcents\tstiffness\tlevel, dB\tfall by 1, 3 and 8 s, dB\tbeats, cents");
-    for Recording { note, table, .. } in recordings.iter().filter(|note| note.velocity == 90) {
+    for Recording { note, table, falls_db, .. } in
+        recordings.iter().filter(|note| note.velocity == 90)
+    {
         println!(
             "{}\t{:.1}\t{:.2e}\t{:.1}\t{:.1?}\t{:.2}",
             note.key,
             note.cents(),
             note.series().stiffness,
             power_db(loudness(table)),
-            note.falls_db([1.0, 3.0, 8.0]),
+            falls_db,
             median(note.beats_cents()),
         );
     }

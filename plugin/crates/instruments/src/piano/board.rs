@@ -21,6 +21,9 @@ const RING: f32 = 0.13;
 /// In nepers a second. What rings longer in a recording is its room.
 pub const LEAST_LOSS: f32 = 1.2;
 
+/// Modes that lose less than this are the frame's, which the strings hardly move.
+const BOARD_LOSS: f32 = 16.0;
+
 fn spacing_hz(hz: f32) -> f32 {
     SPACING * (hz + KNEE_HZ)
 }
@@ -46,7 +49,8 @@ pub fn modes(Model { curves, knobs }: Model<'_>, mut push: impl FnMut(Mode)) {
             loss,
             gains: [turns + 0.25, turns]
                 .map(|turns| std::f32::consts::SQRT_2 * math::sin_turns(turns)),
-            coupling: (RING * loss / overlap.sqrt()).copysign(quirks.bipolar()),
+            coupling: (RING * loss * (loss / BOARD_LOSS).min(1.0) / overlap.sqrt())
+                .copysign(quirks.bipolar()),
             amplitude: math::db_to_gain(curves.board_weight.at(place) * spread)
                 .copysign(quirks.bipolar()),
             phase: -0.25,
@@ -77,7 +81,7 @@ pub fn noise(model: Model<'_>, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32
     let (stroke, gain, tilt_db) = match noise {
         Noise::Stroke(stroke) => (stroke, knobs.knock * knobs.knock, knobs.hardness),
         Noise::Release { stroke, is_damped } => {
-            let gain = (0.15 + 0.35 * stroke.velocity) * if is_damped { 1.0 } else { 0.5 };
+            let gain = (0.08 + 0.2 * stroke.velocity) * if is_damped { 1.0 } else { 0.5 };
             (
                 soft(stroke.pitch),
                 gain * knobs.noises * knobs.noises,
@@ -85,7 +89,7 @@ pub fn noise(model: Model<'_>, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32
             )
         }
         Noise::PedalDown => (soft(60.0), 0.12 * knobs.noises * knobs.noises, 2.0),
-        Noise::PedalUp => (soft(60.0), 0.5 * knobs.noises * knobs.noises, -2.0),
+        Noise::PedalUp => (soft(60.0), 0.22 * knobs.noises * knobs.noises, -2.0),
     };
     let (key, hammer) = (Place::of_key(stroke.pitch), Hammer::new(model, stroke, 0.0));
     let by_key_db = curves.knock_by_key.at(key) + curves.knock_speed_by_key.at(key) * hammer.speed;

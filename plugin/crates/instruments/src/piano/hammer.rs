@@ -16,6 +16,8 @@ const PIVOT: f32 = -0.4;
 /// brightness, and dB.
 const UNA_CORDA: [f32; 2] = [-0.45, -3.0];
 
+/// How much longer than the hammer's contact the board takes to get going.
+const BOARD_RISE_S: f32 = 0.005;
 const BASS_NODE_DB: f32 = -18.0;
 
 /// One blow.
@@ -43,10 +45,9 @@ impl Hammer {
         let faint_db = 6.0 * log2((reach * (2.0 - reach)).max(1e-6));
         let loudness = curves.loudness.at(key);
         let evened_db = (knobs.dynamics - 1.0) * (loudness + 1.5) * (speed - PIVOT);
+        let firmness = knobs.hardness + UNA_CORDA[0] * stroke.soft;
         // The harder that felt is struck, the stiffer it is and the sooner it leaves the string.
-        let hardening = (curves.felt.at(key) + curves.felt_bend.at(key) * speed) * speed
-            + knobs.hardness
-            + UNA_CORDA[0] * stroke.soft;
+        let hardening = (curves.felt.at(key) + curves.felt_bend.at(key) * speed) * speed + firmness;
         let gain_db = faint_db + evened_db + UNA_CORDA[1] * stroke.soft;
         // Bands are too wide to show the gaps in a bass note, which are deep.
         let node_db = curves.node.at(key).min(BASS_NODE_DB * (1.0 - 2.5 * key.0).max(0.0));
@@ -56,11 +57,12 @@ impl Hammer {
             gain_db,
             // Contact lasts from 3.5 ms in the bass to 0.6 ms at the top (Askenfelt and Jansson, 1990).
             contact: Contact {
-                seconds: 0.0035 * math::exp2(-2.5 * key.0 - 0.7 * hardening),
+                seconds: BOARD_RISE_S + 0.0035 * math::exp2(-2.5 * key.0 - 0.7 * hardening),
                 stops: 0.6 * reach,
             },
             first_db: curves.level.at(key) + loudness * speed + gain_db,
-            tilt_db: curves.tilt.at(key) + curves.tilt_speed.at(key) * speed - 1.5 * knobs.strike,
+            tilt_db: curves.tilt.at(key) + curves.tilt_speed.at(key) * speed - 1.5 * knobs.strike
+                + 2.2 * firmness,
             corner_hz: math::exp2(curves.corner.at(key) + hardening),
             steepness_db: 0.5
                 * math::exp2(curves.steepness.at(key) + curves.steepness_speed.at(key) * speed),

@@ -24,7 +24,7 @@ const THIRD_STRING_HZ: f32 = 6000.0;
 /// So many partials have the motion along the board.
 const ALONG_PARTIALS: usize = 24;
 /// The partials that have a phantom below them, and the highest key that has any.
-const PHANTOMS: std::ops::Range<usize> = 10..54;
+const PHANTOMS: std::ops::Range<usize> = 10..80;
 const HIGHEST_PHANTOM_KEY: f32 = 66.0;
 /// The soundboard's first mode.
 const BOARD_HZ: f32 = 70.0;
@@ -165,11 +165,14 @@ impl<'a> Unison<'a> {
 
             // Strings that drift apart faster than the bridge damps them are as good as separate.
             let strings = 1 + STRINGS_FROM.iter().filter(|from| self.pitch > **from).count();
+            // No bridge is even, so each partial beats at its own rate. In step, they would flange.
+            let offsets = offsets
+                .map(|offset| offset * math::exp2((1.0 - 1.0 / number as f32) * quirks.bipolar()));
             let others = &offsets[..(strings - 1).min(if hz < THIRD_STRING_HZ { 2 } else { 1 })];
             let (mut prompt, mut centre) = (1.0, 0.0);
             let shares = [0, 1].map(|string| {
                 let offset = others.get(string).map_or(0.0, |offset| *offset);
-                let drift = TAU * hz * offset * (1.0 + 0.3 * quirks.bipolar()) / bridge_loss;
+                let drift = TAU * hz * offset / bridge_loss;
                 let share = drift * drift / (drift * drift + 1.0) / (others.len() + 1) as f32;
                 (prompt, centre) = (prompt - share, centre + share * offset);
                 share

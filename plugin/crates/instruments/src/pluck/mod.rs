@@ -23,7 +23,7 @@ const ALONG_PARTIALS: usize = 32;
 const ALONG: [f32; 2] = [0.25, 0.6];
 const HIGHEST_HZ: f32 = 18_000.0;
 /// The amplitude of the hardest pluck.
-const LOUDEST: f32 = 0.16;
+const LOUDEST: f32 = 0.22;
 /// 60 dB.
 const NEPERS: f32 = 6.907_755;
 

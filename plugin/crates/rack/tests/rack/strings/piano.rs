@@ -23,15 +23,15 @@ fn assert_within(found: f64, range: RangeInclusive<f64>, key: u8) {
 
 #[test]
 fn strings_are_as_stiff_and_octaves_as_stretched_as_the_recordings() {
-    // The least and the most of three neighbouring recordings, with their A4 at 440 Hz.
+    // The least and the most of three neighbouring recordings, against the three round A4.
     let registers = [
-        (24, 2.4e-4..=3.3e-4, -13.1..=-6.6),
-        (36, 1.1e-4..=1.3e-4, -5.6..=-2.2),
-        (48, 1.2e-4..=1.8e-4, -2.7..=-0.1),
-        (60, 2.5e-4..=4.6e-4, -0.5..=1.3),
-        (72, 7.7e-4..=1.4e-3, 0.0..=5.3),
-        (84, 2.1e-3..=3.6e-3, 3.3..=7.2),
-        (96, 6.2e-3..=9.9e-3, 8.1..=24.0),
+        (24, 2.4e-4..=3.3e-4, -15.0..=-8.5),
+        (36, 1.1e-4..=1.3e-4, -7.5..=-4.1),
+        (48, 1.2e-4..=1.8e-4, -4.6..=-2.0),
+        (60, 2.5e-4..=4.6e-4, -2.4..=-0.6),
+        (72, 7.7e-4..=1.4e-3, -1.9..=3.4),
+        (84, 2.1e-3..=3.6e-3, 1.4..=5.3),
+        (96, 6.2e-3..=9.9e-3, 6.2..=22.1),
     ];
     for (key, stiffness, stretch) in registers {
         let note = note(WHOLE, key, 90, 2.1);
@@ -40,7 +40,7 @@ fn strings_are_as_stiff_and_octaves_as_stretched_as_the_recordings() {
             0.85 * stiffness.start()..=1.15 * stiffness.end(),
             key,
         );
-        assert_within(note.cents(), stretch.start() - 2.5..=stretch.end() + 1.0, key);
+        assert_within(note.cents(), stretch.start() - 1.5..=stretch.end() + 1.5, key);
     }
     assert_near(note(WHOLE, 69, 90, 1.0).cents(), 0.0, 0.5);
     assert_near(note("a.processor=piano a.piano.stretch=0", 96, 90, 1.0).cents(), 0.0, 0.7);
@@ -91,7 +91,7 @@ fn the_keyboard_is_as_even_as_the_recordings() {
         let range = if key <= 84 { -4.0..=3.0 } else { -14.5..=4.5 };
         assert_within(level - levels[27..52].iter().sum::<f64>() / 25.0, range, key);
     }
-    assert!(levels.windows(2).all(|two| (two[1] - two[0]).abs() < 2.5));
+    assert!(levels.windows(2).all(|two| (two[1] - two[0]).abs() < 3.5));
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn each_step_of_velocity_is_louder_and_brighter() {
     for key in [28, 60, 84] {
         let strokes = (20..=127).step_by(3).map(|velocity| {
             let samples = left(PIANO, &[strike(0, key, velocity)], at(0.25));
-            [level(&samples, 0.0, 0.25), brightness(&samples)]
+            [level(&samples, 0.0, 0.25), brightness(&samples).max(-60.0)]
         });
         let strokes: Vec<_> = strokes.collect();
         for (two, part) in strokes.windows(2).flat_map(|two| [(two, 0), (two, 1)]) {

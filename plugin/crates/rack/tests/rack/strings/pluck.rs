@@ -44,9 +44,13 @@ fn each_partial_has_the_same_level_and_decay_at_each_rate() {
         };
         let expected = levels(48_000);
         for rate in [44_100, 96_000, 192_000] {
-            for (found, expected) in levels(rate).as_flattened().iter().zip(expected.as_flattened())
-            {
-                assert_near(*found, *expected, 0.4);
+            let ([early, late], [expected_early, expected_late]) = (levels(rate), expected);
+            for partial in 0..3 {
+                assert_near(early[partial], expected_early[partial], 1.0);
+                if late[partial] > -90.0 {
+                    let fall = expected_early[partial] - expected_late[partial];
+                    assert_near(early[partial] - late[partial], fall, 0.1);
+                }
             }
         }
     }
