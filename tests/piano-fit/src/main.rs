@@ -20,7 +20,7 @@ use consort_rack::{Catalog, Options, Patch, Rack};
 use rayon::prelude::*;
 
 use crate::forecast::Forecast;
-use crate::recordings::{Recording, VALLEYS_S};
+use crate::recordings::{FALLS_S, Recording, VALLEYS_S};
 use crate::solver::{Free, fit};
 
 const HEAD: &str = "\
@@ -122,16 +122,26 @@ fn render(recording: &Recording) -> Note {
     Note::new(recording.note.key, channels, RATE)
 }
 
-/// What a forecast leaves out, such as the strings that ring in sympathy, as a factor for each band.
-/// It changes a little with the curves, so a second run fits closer.
-fn correction(knobs: &PianoKnobs, recording: &Recording, rendered: &Note) -> Table {
-    let model = Model { curves: &GRAND, knobs };
-    let forecast = Forecast::new(model, recording.note.key, recording.velocity).table();
-    let (mut table, floor) = (rendered.table(), 1e-7 * loudness(&forecast));
-    for (power, forecast) in table.as_flattened_mut().iter_mut().zip(forecast.as_flattened()) {
+/// What a forecast leaves out, such as the strings that ring in sympathy. It changes a little with the
+/// curves, so a second run fits closer.
+struct Correction {
+    factors: Table,
+    falls_db: [f64; FALLS_S.len()],
+}
+
+fn correction(knobs: &PianoKnobs, recording: &Recording, rendered: &Note) -> Correction {
+    let forecast =
+        Forecast::new(Model { curves: &GRAND, knobs }, recording.note.key, recording.velocity);
+    let (mut factors, table) = (rendered.table(), forecast.table());
+    let floor = 1e-7 * loudness(&table);
+    for (power, forecast) in factors.as_flattened_mut().iter_mut().zip(table.as_flattened()) {
         *power = ((*power + floor) / (forecast + floor)).clamp(0.1, 10.0);
     }
-    table
+    let (found, expected) = (rendered.falls_db(FALLS_S), forecast.falls_db());
+    Correction {
+        factors,
+        falls_db: std::array::from_fn(|time| (found[time] - expected[time]).clamp(-6.0, 6.0)),
+    }
 }
 
 /// Fits what can be read straight from the partials' frequencies and levels.
@@ -163,11 +173,11 @@ fn fit_strings(curves: &mut Curves, recordings: &[&Recording]) {
 
 /// In dB, with weights: of the note's loudness, its bands, the noise between its partials, and how
 /// the first of those fall.
-fn tone_errors(model: Model<'_>, recording: &Recording, correction: &Table) -> Vec<f64> {
+fn tone_errors(model: Model<'_>, recording: &Recording, correction: &Correction) -> Vec<f64> {
     let forecast = Forecast::new(model, recording.note.key, recording.velocity);
     let mut table = forecast.table();
     let cells = table.as_flattened_mut().iter_mut();
-    cells.zip(correction.as_flattened()).for_each(|(power, factor)| *power *= factor);
+    cells.zip(correction.factors.as_flattened()).for_each(|(power, factor)| *power *= factor);
     let (ours, theirs) = (loudness(&table), loudness(&recording.table));
     let error = |own: f64, recorded: f64, floor_db: f64| {
         let floor = 10.0_f64.powf(floor_db / 10.0);
@@ -198,10 +208,11 @@ fn tone_errors(model: Model<'_>, recording: &Recording, correction: &Table) -> V
         errors.extend(both.map(|(own, recorded)| 0.4 * error(own, recorded, FLOOR_DB - 2.0)));
     }
     if recording.velocity >= 64 {
-        let falls = forecast.falls_db().into_iter().zip(recording.falls_db);
+        let falls = forecast.falls_db().into_iter().zip(correction.falls_db);
+        let falls = falls.map(|(own, more)| own + more).zip(recording.falls_db);
         let is_above_the_noise = |(_, recorded): &(f64, f64)| *recorded < -FLOOR_DB - 5.0;
         errors
-            .extend(falls.filter(is_above_the_noise).map(|(own, recorded)| 2.5 * (own - recorded)));
+            .extend(falls.filter(is_above_the_noise).map(|(own, recorded)| 7.0 * (own - recorded)));
     }
     // Soft notes have the fewest bands above the floor, and would otherwise count least.
     let weight = if recording.velocity < 64 { 2.0 } else { 1.0 };

@@ -4,7 +4,7 @@ use consort_dsp::modal::Mode;
 use consort_dsp::{Random, math};
 
 use super::curves::{Curves, Place};
-use super::hammer::Hammer;
+use super::hammer::{Hammer, SOFTEST_SPEED};
 use super::{GAIN_DB, Model, log2};
 use crate::strings::{Knock, Noise, Stroke};
 
@@ -95,11 +95,12 @@ pub fn noise(model: Model<'_>, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32
     let by_key_db = curves.knock_by_key.at(key) + curves.knock_speed_by_key.at(key) * hammer.speed;
     let level_db = GAIN_DB + by_key_db + hammer.gain_db;
     let tilt_db = curves.knock_tilt.at(key) + tilt_db;
+    // Past the softest recording, a parabola would rise again.
+    let bend = hammer.speed.max(SOFTEST_SPEED);
     let by_hz = move |hz: f32| {
         let (octaves, place) = (log2(hz / 500.0), Place::of_octave(log2(hz)));
         let own_db = curves.knock.at(place)
-            + (curves.knock_speed.at(place) + curves.knock_bend.at(place) * hammer.speed)
-                * hammer.speed;
+            + (curves.knock_speed.at(place) + curves.knock_bend.at(place) * bend) * hammer.speed;
         gain * math::db_to_gain(level_db + own_db + tilt_db * octaves) * spacing_hz(hz).sqrt()
     };
     let thump_db = curves.thump_by_key.at(key) + curves.thump_speed.at(key) * hammer.speed;

@@ -8,6 +8,8 @@ use crate::strings::{Contact, Stroke};
 
 /// The velocity that speeds are counted from, and how many steps of velocity double a speed.
 const LOUD: [f32; 2] = [124.0, 40.0];
+/// That of velocity 40, in octaves.
+pub const SOFTEST_SPEED: f32 = (40.0 - LOUD[0]) / LOUD[1];
 /// Below this velocity the hammer barely reaches the string, and at 1 it all but misses.
 const FAINT: f32 = 32.0;
 /// The speed in octaves whose level the dynamics knob leaves alone.
@@ -42,7 +44,7 @@ impl Hammer {
         let (key, velocity) = (Place::of_key(stroke.pitch), 127.0 * stroke.velocity);
         let reach = (velocity / FAINT).within(0.0, 1.0);
         let speed = (velocity - LOUD[0]) / LOUD[1];
-        let faint_db = 6.0 * log2((reach * (2.0 - reach)).max(1e-6));
+        let faint_db = 8.0 * log2((reach * (2.0 - reach)).max(1e-6));
         let loudness = curves.loudness.at(key);
         let evened_db = (knobs.dynamics - 1.0) * (loudness + 1.5) * (speed - PIVOT);
         let firmness = knobs.hardness + UNA_CORDA[0] * stroke.soft;

@@ -10,7 +10,7 @@ use consort_dsp::modal::Mode;
 use consort_dsp::{Random, Real, math};
 
 use super::curves::Place;
-use super::hammer::Hammer;
+use super::hammer::{Hammer, SOFTEST_SPEED};
 use super::{GAIN_DB, Model, has_damper, log2};
 use crate::strings::{Contact, Stroke};
 
@@ -38,9 +38,6 @@ const LEAST_DAMPER_SHARE: f32 = 0.6;
 pub const LEAST_DAMPER_LOSS: f32 = DAMPER[0] * LEAST_DAMPER_SHARE;
 /// What each second of a matching sound adds to a string that rings in sympathy.
 const SYMPATHY_PER_S: f32 = 0.3;
-
-/// Such a string swings as little as one struck at this speed.
-const FAINT_SPEED: f32 = -2.0;
 
 pub struct Unison<'a> {
     model: Model<'a>,
@@ -117,7 +114,7 @@ impl<'a> Unison<'a> {
 
     /// A partial as it rings in sympathy.
     pub fn open(&self, number: usize) -> Mode {
-        let partial = self.partial(number, self.hz(number), FAINT_SPEED);
+        let partial = self.partial(number, self.hz(number), SOFTEST_SPEED);
         let mut quirks = Random::new(self.quirks().bits() ^ number as u64);
         Mode {
             hz: partial.hz,
