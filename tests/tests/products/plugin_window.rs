@@ -277,8 +277,11 @@ fn the_claps_editor_opens_resizes_and_closes_while_another_thread_plays() {
         return;
     }
     let (screen, [mut host, mut undisturbed]) =
-        (Screen::connect(), [(); 2].map(|()| started_clap()));
+        (Screen::connect(), [(); 2].map(|()| ClapHost::bundled().unwrap()));
     for host in [&mut host, &mut undisturbed] {
+        // Unlike the piano's, the synth's notes last.
+        host.load(&consort_hosts::state_of("a.processor = 'synth'")).unwrap();
+        host.start(RATE, BLOCK).unwrap();
         [48, 55, 64]
             .into_iter()
             .for_each(|key| host.events.push(&MidiEvent::new(0, 0, [0x90, key, 100])));
@@ -307,16 +310,17 @@ fn the_vst3s_editor_opens_resizes_and_closes_between_blocks() {
     }
     let (screen, [(_one, mut plugin), (_other, mut undisturbed)]) =
         (Screen::connect(), [(); 2].map(|()| started_vst3()));
-    for plugin in [&mut plugin, &mut undisturbed] {
-        plugin.note_on(MidiChannel::Ch1, 55, 100).unwrap();
-    }
-    let (frame, mut loudest) = (screen.frame(), 0.0);
+    let frame = screen.frame();
     assert_no_leak(LOST_BY_NICE_PLUG_TOO, |remembered, size| {
+        for plugin in [&mut plugin, &mut undisturbed] {
+            plugin.note_on(MidiChannel::Ch1, 55, 100).unwrap();
+        }
+        let mut loudest = 0.0;
         let mut play_until_it_shows = |plugin: &mut Plugin, size| {
             eventually(|| {
                 let played = vst3_block(plugin);
                 assert_eq!(first_difference(&played, &vst3_block(&mut undisturbed)), None);
-                loudest = peak(&played);
+                loudest = peak(&played).max(loudest);
                 screen.shows_editor(size).then_some(())
             });
         };
@@ -325,8 +329,8 @@ fn the_vst3s_editor_opens_resizes_and_closes_between_blocks() {
         plugin.resize_editor(size[0] as i32, size[1] as i32).unwrap();
         play_until_it_shows(&mut plugin, size);
         plugin.close_editor().unwrap();
+        assert!(loudest > 0.01);
     });
-    assert!(loudest > 0.01);
 }
 
 #[test]
@@ -344,10 +348,14 @@ fn zoom_and_the_corner_ask_the_host_for_room_and_the_next_instance_opens_so() {
     }
     eventually(|| window.serve().filter(|size| *size == [1500, 975]));
     eventually(|| screen.shows_editor([1500, 975]).then_some(()));
-    screen.press(egui::pos2(1495.0, 970.0), true);
-    std::thread::sleep(Duration::from_millis(500));
-    screen.press(egui::pos2(900.0, 700.0), false);
-    eventually(|| window.serve().filter(|size| *size == [1325, 875]));
+    // A busy editor may get the press and the release in one frame, which is no drag.
+    eventually(|| {
+        screen.press(egui::pos2(1495.0, 970.0), true);
+        std::thread::sleep(Duration::from_millis(500));
+        screen.press(egui::pos2(900.0, 700.0), false);
+        std::thread::sleep(Duration::from_millis(500));
+        window.serve().filter(|size| *size == [1325, 875])
+    });
     eventually(|| screen.shows_editor([1325, 875]).then_some(()));
     window.close().unwrap();
     drop(host);

@@ -38,7 +38,7 @@ pub fn provide(test: &mut Command) -> Running {
 /// Where the control with this name lies in an editor of the usual size, after clicks on the others.
 pub fn place_of(names: &[&str]) -> Rect {
     let (mut twin, (last, earlier)) =
-        (Rig::new(rig::preset("Init Saw")), names.split_last().unwrap());
+        (Rig::new(rig::preset(consort_rack::DEFAULT_PRESET)), names.split_last().unwrap());
     earlier.iter().for_each(|name| twin.click(name));
     twin.node(last).rect()
 }
