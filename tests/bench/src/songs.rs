@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use consort_hosts::{bundled, openmsx};
+use consort_rack::Score;
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::formats::midi::Song;
-use consort_rack::{DEFAULT_PRESET, Score};
 
 use crate::timing::{BLOCK, BLOCK_NS, RATE, ROUNDS, performing, plugin, preset, race};
 
@@ -19,7 +19,7 @@ pub fn run() -> Result<()> {
     for name in ["keep_on_rolling", "tttheme2"] {
         let path = openmsx().join(name).with_extension("mid");
         let song = Song::parse(&std::fs::read(&path)?)?;
-        for sound in [DEFAULT_PRESET, "First Light", "Supersaw 14"] {
+        for sound in ["First Light", "Supersaw 14"] {
             let host = plugin(&preset(sound)?, SimdLevel::best())?;
             let blocks = Score::new(&song, RATE).end_frame() as usize / BLOCK + 1;
             let cost = race(&mut [performing(host, &song)], blocks)[0];

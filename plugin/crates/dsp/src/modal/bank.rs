@@ -241,7 +241,7 @@ impl ModeBank {
             Some([-(blow.offset as f32), (blow.seconds / self.frame_s).max(SHORTEST_BLOW), 0.0]);
     }
 
-    /// Adds a quantum to `out`, under dampers whose `contact` is from 0 to 1 and a `hush` of so many
+    /// Adds a quantum to `out`, under `contact` times each mode's damper and a `hush` of so many
     /// nepers a second. `drive` is what moves a driven bank.
     #[inline(always)]
     pub fn render<S: Simd>(

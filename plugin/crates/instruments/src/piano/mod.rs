@@ -85,14 +85,15 @@ impl Voicing for PianoKnobs {
     fn manner(&self) -> Manner {
         Manner {
             haste: 1.0 / self.decay,
+            grip: 1.0 / self.release,
             width: self.width,
             sympathy: self.resonance * self.resonance,
             vibrato: 0.0,
         }
     }
 
-    fn build(&self) -> [f32; 3] {
-        [self.size, self.stretch, self.release]
+    fn build(&self) -> [f32; 2] {
+        [self.size, self.stretch]
     }
 
     fn course(&self, stroke: Stroke, push: impl FnMut(Mode)) -> Contact {

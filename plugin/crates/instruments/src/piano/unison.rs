@@ -72,7 +72,7 @@ impl<'a> Unison<'a> {
             first_hz: math::key_to_hz(pitch + 0.01 * stretch * knobs.stretch),
             stiffness: math::exp2(curves.stiffness.at(key) + shortness),
             losses: [curves.string_loss_by_key.at(key), curves.bridge_loss_by_key.at(key)],
-            damper: DAMPER[0] * math::exp2(DAMPER[1] * key.0) / knobs.release,
+            damper: DAMPER[0] * math::exp2(DAMPER[1] * key.0),
         }
     }
 

@@ -58,11 +58,17 @@ impl Voicing for PluckKnobs {
     }
 
     fn manner(&self) -> Manner {
-        Manner { haste: 1.0, width: self.width, sympathy: 0.0, vibrato: self.vibrato }
+        Manner {
+            haste: 1.0,
+            grip: 1.0 / self.release_s,
+            width: self.width,
+            sympathy: 0.0,
+            vibrato: self.vibrato,
+        }
     }
 
-    fn build(&self) -> [f32; 3] {
-        [self.body, self.size, 0.0]
+    fn build(&self) -> [f32; 2] {
+        [self.body, self.size]
     }
 
     fn course(&self, stroke: Stroke, mut push: impl FnMut(Mode)) -> Contact {
@@ -87,11 +93,12 @@ impl Voicing for PluckKnobs {
             let mode = Mode {
                 hz,
                 loss: first_loss + friction(hz) - friction(first_hz),
-                damper: NEPERS / self.release_s * (1.0 + hz / 4000.0),
+                damper: NEPERS * (1.0 + hz / 4000.0),
                 gains: math::pan_gains(pan + 0.45 * quirks.bipolar() * (1.0 - 1.0 / order)),
                 coupling: 0.0,
                 amplitude: amplitude * swing * lowpass(hz, corner_hz),
-                phase: 0.0,
+                // A body delays each short wave by its own time, which also keeps chords from peaking.
+                phase: 0.5 * quirks.bipolar() * hz / (hz + 400.0),
             };
             if number > ALONG_PARTIALS {
                 push(mode);

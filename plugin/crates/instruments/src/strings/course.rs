@@ -106,13 +106,18 @@ impl Course {
     pub fn render<S: Simd>(
         &mut self,
         simd: S,
-        prunes: bool,
+        (grip, prunes): (f32, bool),
         scratch: &mut Scratch,
         out: &mut Bands,
     ) {
         let hush = if self.is_choked { HUSH_PER_S } else { 0.0 };
         let gains = [self.gains[0].value(), self.gains[1].value()];
-        self.modes.render(simd, [self.damper.contact(), hush], (None, scratch), (gains, out));
+        self.modes.render(
+            simd,
+            [grip * self.damper.contact(), hush],
+            (None, scratch),
+            (gains, out),
+        );
         if prunes {
             self.modes.prune(simd, AUDIBLE);
         }

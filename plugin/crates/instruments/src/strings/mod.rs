@@ -282,12 +282,12 @@ impl<V: Voicing> Strings<V> {
         let to = self.width.follow(self.stage.manner.width, self.stage.smoothing);
         let prunes = |turn: usize| (quantum % PRUNING_QUANTA) == turn % PRUNING_QUANTA;
         vectorize!(self.stage.simd, simd => {
-            let is_driven = self.moving != 0;
+            let (grip, is_driven) = (self.stage.manner.grip, self.moving != 0);
             for key in set_keys(self.moving) {
-                self.courses[key].render(simd, prunes(key), &mut self.scratch, &mut self.bands);
+                self.courses[key].render(simd, (grip, prunes(key)), &mut self.scratch, &mut self.bands);
                 self.moving ^= u128::from(self.courses[key].is_silent()) << key;
             }
-            self.resonators.render(simd, (is_driven, prunes(0)), &mut self.scratch, &mut self.bands);
+            self.resonators.render(simd, (grip, is_driven, prunes(0)), &mut self.scratch, &mut self.bands);
             let [left, right] = self.synthesis.render(simd, &mut self.bands);
             let middle = (left + right) * 0.5;
             let side = (left - right) * Frames::ramp(simd, 0.5 * from, 0.5 * to);

@@ -40,7 +40,7 @@ pub struct Resonators {
     /// The key and the partial number of each open mode.
     order: Box<[(u8, u8)]>,
     /// What the banks have been made for: the build, and the haste.
-    made_for: Option<([f32; 3], f32)>,
+    made_for: Option<([f32; 2], f32)>,
     has_heard_a_note: bool,
     level: Smoother,
     /// The contact that the sustain pedal leaves.
@@ -198,13 +198,13 @@ impl Resonators {
     pub fn render<S: Simd>(
         &mut self,
         simd: S,
-        (is_driven, prunes): (bool, bool),
+        (grip, is_driven, prunes): (f32, bool, bool),
         scratch: &mut Scratch,
         bands: &mut Bands,
     ) {
         let (strings, level) = (bands.clone(), self.level.value());
         let hush = if self.is_choked { HUSH_PER_S } else { 0.0 };
-        for (bank, contact, level) in [(&mut self.body, 0.0, 1.0), (&mut self.open, 1.0, level)] {
+        for (bank, contact, level) in [(&mut self.body, 0.0, 1.0), (&mut self.open, grip, level)] {
             if is_driven && level != 0.0 {
                 bank.wake();
             }

@@ -59,6 +59,8 @@ impl<F> Knock<F> {
 pub struct Manner {
     /// What the strings' losses are multiplied by.
     pub haste: f32,
+    /// What the dampers' losses are.
+    pub grip: f32,
     /// What the difference of left and right is.
     pub width: f32,
     /// The level of the strings that ring in sympathy.
@@ -90,7 +92,7 @@ pub trait Voicing: Knobs {
     fn manner(&self) -> Manner;
 
     /// The knobs that the body and the open partials depend on.
-    fn build(&self) -> [f32; 3];
+    fn build(&self) -> [f32; 2];
 
     /// Lists the modes of a key's strings, in about the order of their pitches. Velocity must not
     /// change which they are.

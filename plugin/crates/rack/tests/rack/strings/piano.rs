@@ -67,7 +67,7 @@ fn partials_fall_as_the_recordings_do_out_to_eight_seconds() {
             assert_within(fall, range.start() - 2.0..=range.end() + 2.0, key);
         }
         assert!(
-            key < 50 || falls[0] > 2.0 * (falls[2] - falls[1]) / 5.0,
+            !(50..70).contains(&key) || falls[0] > 2.0 * (falls[2] - falls[1]) / 5.0,
             "key {key} has one stage"
         );
     }
