@@ -3,8 +3,8 @@
 //! A mode is a complex number that turns and shrinks once a [`HOP`]. It is added to the band that its
 //! frequency lies in, and [`Synthesis`] makes frames of the bands: each band's sum starts a grain,
 //! which is a window times the band's centre frequency. The grains of a mode overlap to its own sine,
-//! less the window's droop, which the mode's weights make up for. So a mode costs a tenth of a
-//! resonator that runs on every frame.
+//! less the window's droop, which the mode's weights make up for. So no mode is worked out on
+//! every frame.
 
 mod bank;
 mod mode;

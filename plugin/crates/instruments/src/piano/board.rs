@@ -6,6 +6,7 @@ use consort_dsp::{Random, math};
 use super::curves::{Curves, Place};
 use super::hammer::{Hammer, SOFTEST_SPEED};
 use super::{GAIN_DB, Model, log2};
+use crate::strings::formulas::gains_at;
 use crate::strings::{Knock, Noise, Stroke};
 
 pub const MODES: usize = 448;
@@ -47,8 +48,7 @@ pub fn modes(Model { curves, knobs }: Model<'_>, mut push: impl FnMut(Mode)) {
         push(Mode {
             hz,
             loss,
-            gains: [turns + 0.25, turns]
-                .map(|turns| std::f32::consts::SQRT_2 * math::sin_turns(turns)),
+            gains: gains_at(turns),
             coupling: (RING * loss * (loss / BOARD_LOSS).min(1.0) / overlap.sqrt())
                 .copysign(quirks.bipolar()),
             amplitude: math::db_to_gain(curves.board_weight.at(place) * spread)

@@ -57,7 +57,7 @@ impl Hammer {
         let mut hammer = Self {
             speed,
             gain_db,
-            // Contact lasts from 3.5 ms in the bass to 0.6 ms at the top (Askenfelt and Jansson, 1990).
+            // Contact lasts from 3.5 ms in the bass to 0.6 ms at the top.
             contact: Contact {
                 seconds: BOARD_RISE_S + 0.0035 * math::exp2(-2.5 * key.0 - 0.7 * hardening),
                 stops: 0.6 * reach,

@@ -4,7 +4,7 @@
 //! drifted apart lingers (Weinreich, 1977). So each partial has a prompt mode, a slower one for each
 //! further string, and low down one for the motion along the board.
 
-use std::f32::consts::{SQRT_2, TAU};
+use std::f32::consts::TAU;
 
 use consort_dsp::modal::Mode;
 use consort_dsp::{Random, Real, math};
@@ -12,6 +12,7 @@ use consort_dsp::{Random, Real, math};
 use super::curves::Place;
 use super::hammer::{Hammer, SOFTEST_SPEED};
 use super::{GAIN_DB, Model, has_damper, log2};
+use crate::strings::formulas::{CENTS_A_NEPER, gains_at, quirks_of, stiff_hz};
 use crate::strings::{Contact, Stroke};
 
 pub const MAX_MODES: usize = 352;
@@ -76,11 +77,8 @@ impl<'a> Unison<'a> {
         }
     }
 
-    /// Fletcher's formula for a stiff string (1964).
     fn hz(&self, number: usize) -> f32 {
-        let number = number as f32;
-        let stretched = (1.0 + self.stiffness * number * number) / (1.0 + self.stiffness);
-        self.first_hz * number * stretched.sqrt()
+        stiff_hz(self.first_hz, self.stiffness, number as f32)
     }
 
     fn partial(&self, number: usize, hz: f32, speed: f32) -> Partial {
@@ -101,21 +99,15 @@ impl<'a> Unison<'a> {
         }
     }
 
-    /// No two keys are alike, but each is always the same.
-    fn quirks(&self) -> Random {
-        Random::new((self.pitch + 100.5) as u64)
-    }
-
     /// Left and right gains for a mode that strays from its key's place by so much of the way to a side.
     fn gains(&self, stray: f32) -> [f32; 2] {
-        let turns = 0.125 * (1.0 + 0.6 * (self.key.0 - 0.5) + stray);
-        [SQRT_2 * math::sin_turns(turns + 0.25), SQRT_2 * math::sin_turns(turns)]
+        gains_at(0.125 * (1.0 + 0.6 * (self.key.0 - 0.5) + stray))
     }
 
     /// A partial as it rings in sympathy.
     pub fn open(&self, number: usize) -> Mode {
         let partial = self.partial(number, self.hz(number), SOFTEST_SPEED);
-        let mut quirks = Random::new(self.quirks().bits() ^ number as u64);
+        let mut quirks = Random::new(quirks_of(self.pitch).bits() ^ number as u64);
         Mode {
             hz: partial.hz,
             loss: partial.own_loss + 0.3 * partial.bridge_loss,
@@ -129,9 +121,9 @@ impl<'a> Unison<'a> {
     }
 
     pub fn strike(&self, stroke: Stroke, mut push: impl FnMut(Mode)) -> Contact {
-        let (Model { curves, knobs }, mut quirks) = (self.model, self.quirks());
+        let (Model { curves, knobs }, mut quirks) = (self.model, quirks_of(self.pitch));
         let hammer = Hammer::new(self.model, stroke, self.first_hz);
-        let spread = knobs.unison_cents * (1.0 + 0.4 * quirks.bipolar()) / 1731.2;
+        let spread = knobs.unison_cents * (1.0 + 0.4 * quirks.bipolar()) / CENTS_A_NEPER;
         let offsets = [1.0, -0.45 + 0.2 * quirks.bipolar()].map(|share| share * spread);
         // The string that the soft pedal spares rings on longest.
         let along = math::db_to_gain(curves.aftersound.at(self.key) + 3.0 * stroke.soft);
@@ -180,7 +172,7 @@ impl<'a> Unison<'a> {
                 push(mode(offset - centre, loss_share, share, stray + 0.5 * quirks.bipolar()));
             }
             if number <= ALONG_PARTIALS {
-                let offset = (0.04 / hz + 0.25 / 1731.2) * quirks.bipolar();
+                let offset = (0.04 / hz + 0.25 / CENTS_A_NEPER) * quirks.bipolar();
                 let share = along * math::exp2(0.6 * rough * quirks.bipolar());
                 let sideways = mode(offset, 0.0, share, stray + quirks.bipolar());
                 push(Mode { phase: phase + 0.3 * quirks.bipolar(), ..sideways });

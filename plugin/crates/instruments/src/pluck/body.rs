@@ -1,16 +1,17 @@
 //! A hollow wooden body: a few strong low modes, and many weak ones above them.
 
-use std::f32::consts::{PI, SQRT_2};
+use std::f32::consts::PI;
 
 use consort_dsp::modal::Mode;
 use consort_dsp::{Random, math};
 
 use super::PluckKnobs;
+use crate::strings::formulas::gains_at;
 use crate::strings::{Knock, Noise};
 
 pub const MODES: usize = 96;
-/// A guitar's air resonance, top and back, and first cross and long dipoles, about as Fletcher and
-/// Rossing give them: the frequency, the Q, and the gain at the peak.
+/// A guitar's air resonance, top and back, and first cross and long dipoles, at usual
+/// values: the frequency, the Q, and the gain at the peak.
 const LOW_MODES: [[f32; 3]; 6] = [
     [101.0, 18.0, 1.5],
     [197.0, 22.0, 1.6],
@@ -38,7 +39,7 @@ pub fn modes(knobs: &PluckKnobs, mut push: impl FnMut(Mode)) {
         push(Mode {
             hz: scale * hz,
             loss,
-            gains: [turns + 0.25, turns].map(|turns| SQRT_2 * math::sin_turns(turns)),
+            gains: gains_at(turns),
             coupling: knobs.body * gain * loss,
             amplitude: 1.0,
             phase: -0.25,

@@ -8,9 +8,10 @@ use std::sync::LazyLock;
 
 use consort_core::params::{Knobs, Param};
 use consort_dsp::modal::Mode;
-use consort_dsp::{Random, Real, math};
+use consort_dsp::{Real, math};
 
 pub use self::knobs::PluckKnobs;
+use crate::strings::formulas::{CENTS_A_NEPER, quirks_of, stiff_hz};
 use crate::strings::{Contact, Knock, Manner, Noise, Strings, Stroke, Voicing};
 
 /// The plucked string.
@@ -81,11 +82,10 @@ impl Voicing for PluckKnobs {
         let stiffness = 0.004 * self.stiffness * self.stiffness * self.stiffness;
         // The force on the bridge is a pulse as wide as the pick is far from it. This keeps its power.
         let amplitude = amplitude / (lowpass(first_hz, corner_hz) * 2.2 * self.position.sqrt());
-        let (mut quirks, pan) = (Random::new((stroke.pitch + 100.5) as u64), 0.07 * octaves);
+        let (mut quirks, pan) = (quirks_of(stroke.pitch), 0.07 * octaves);
         for number in 1..=MAX_PARTIALS {
             let order = number as f32;
-            let hz =
-                first_hz * order * ((1.0 + stiffness * order * order) / (1.0 + stiffness)).sqrt();
+            let hz = stiff_hz(first_hz, stiffness, order);
             if hz > HIGHEST_HZ {
                 break;
             }
@@ -105,7 +105,7 @@ impl Voicing for PluckKnobs {
                 continue;
             }
             // The two lie on either side of the pitch, by their weights. Unless they beat, they are one.
-            let (apart_hz, [share, loss_share]) = (hz * self.beating_cents / 1731.2, ALONG);
+            let (apart_hz, [share, loss_share]) = (hz * self.beating_cents / CENTS_A_NEPER, ALONG);
             let spared = first_loss * (1.0 - loss_share) * self.beating_cents.within(0.0, 1.0);
             push(Mode {
                 hz: hz - share * apart_hz,

@@ -21,7 +21,7 @@ pub struct Fader {
     /// To the left, the right, the reverb and the chorus.
     pub gains: [f32; 4],
     pub contour: Contour,
-    /// What each frame adds to those.
+    /// What each frame adds to the gains.
     pub rises: Option<[f32; 4]>,
 }
 

@@ -3,6 +3,7 @@
 
 mod course;
 mod damper;
+pub(crate) mod formulas;
 mod resonators;
 mod routes;
 mod voicing;

@@ -37,8 +37,7 @@ pub struct Resonators {
     body: ModeBank,
     open: ModeBank,
     strings: Box<[OpenString]>,
-    /// The key and the partial number of each open mode.
-    order: Box<[(u8, u8)]>,
+    open_modes: usize,
     /// What the banks have been made for: the build, and the haste.
     made_for: Option<([f32; 2], f32)>,
     has_heard_a_note: bool,
@@ -63,7 +62,7 @@ impl Resonators {
             body: ModeBank::new(V::BODY_MODES, sample_rate, true),
             open: ModeBank::new(order.len(), sample_rate, true),
             strings,
-            order: order.into(),
+            open_modes: order.len(),
             made_for: None,
             has_heard_a_note: false,
             level: Smoother::default(),
@@ -74,7 +73,7 @@ impl Resonators {
 
     /// The most modes of either bank.
     pub fn most_modes<V: Voicing>(&self) -> usize {
-        self.order.len().max(V::BODY_MODES)
+        self.open_modes.max(V::BODY_MODES)
     }
 
     pub fn is_silent(&self) -> bool {
@@ -129,7 +128,7 @@ impl Resonators {
         self.body.redesign();
         voicing.body(|mode| self.body.push(mode));
         self.open.redesign();
-        self.order.iter().for_each(|_| self.open.push(Default::default()));
+        (0..self.open_modes).for_each(|_| self.open.push(Default::default()));
         for (key, string) in OPEN_KEYS.zip(&mut self.strings) {
             let partial = voicing.open_string(f32::from(key) + string.detune);
             for (number, (place, damper)) in (1..).zip(&mut string.partials) {
