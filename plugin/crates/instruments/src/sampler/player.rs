@@ -2,7 +2,7 @@
 //! switches.
 
 use consort_core::notes::{
-    Allocator, CHANNELS, Channel, Dimension, Message, Note, NoteOn, Polyphony, cc,
+    Allocator, CHANNELS, Channel, Dimension, Message, Note, NoteOn, Polyphony, Target, cc,
 };
 use consort_dsp::Random;
 use consort_formats::bank::{
@@ -56,6 +56,8 @@ pub struct Player {
     controls: Box<[[f32; CONTROLLERS]; CHANNELS]>,
     /// Where the file and the knobs put the controllers.
     defaults: Box<[f32; CONTROLLERS]>,
+    /// The last pressure that was sent for each key, which outlasts its note.
+    key_pressures: Box<[[f32; 128]; CHANNELS]>,
     knobs: [i32; KNOBS],
     parts: [Part; CHANNELS],
     pub switch: Option<u8>,
@@ -75,6 +77,7 @@ impl Default for Player {
             allocator,
             controls: Box::new([[0.0; CONTROLLERS]; CHANNELS]),
             defaults: Box::new([0.0; CONTROLLERS]),
+            key_pressures: Box::new([[0.0; 128]; CHANNELS]),
             knobs: [-1; KNOBS],
             parts: Default::default(),
             switch: None,
@@ -129,6 +132,7 @@ impl Player {
         let (channels, controls) =
             (self.allocator.channels(), &mut self.controls[usize::from(number)]);
         *controls = *self.defaults;
+        self.key_pressures[usize::from(number)].fill(0.0);
         for speaker in
             channels.master_of(number).into_iter().chain([number]).map(|speaker| &channels[speaker])
         {
@@ -173,6 +177,9 @@ impl Player {
                 | Message::Reset => self.restore(channel as u8),
                 Message::Control { number, value, .. } => {
                     self.controls[channel][usize::from(number)] = f32::from(value) / 127.0
+                }
+                Message::Express(Target { key: Some(key), .. }, Dimension::Pressure, value) => {
+                    self.key_pressures[channel][usize::from(key) % 128] = value
                 }
                 Message::Program { number, .. } => {
                     let bank = (127.0 * self.controls[channel][usize::from(cc::BANK)] + 0.5) as u16;
@@ -268,6 +275,12 @@ impl Player {
         }
         let playing = self.playing(stroke);
         region.conditions.iter().all(|condition| match *condition {
+            // A new note has no pressure of its own yet, so the last on its key chooses.
+            Condition::Within(Source::KeyPressure, low, high) if stroke.note.is_some() => {
+                let NoteOn { channel, key, .. } = playing.note.on;
+                let last = self.key_pressures[usize::from(channel)][usize::from(key)];
+                (low..high).contains(&last.max(playing.value(Source::KeyPressure, 0)))
+            }
             Condition::Within(source, low, high) => (low..high).contains(&playing.value(source, 0)),
             Condition::Moves(..) => true,
             Condition::Switch(low, high) => {
