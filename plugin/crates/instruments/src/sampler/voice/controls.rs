@@ -138,6 +138,10 @@ impl Controls {
         for index in set_bits(self.envelopes) {
             let (course, envelope) = (&mut self.courses[index], &region.wiring.envelopes[index]);
             let plan = Plan { envelope, registers: &self.set, sample_rate, knobs: None };
+            // No line has led over this corner yet, and it may be a step to a flat stage.
+            if course.corner <= now {
+                span = span.min(1);
+            }
             course.advance(&plan, now);
             if envelope.is_dynamic {
                 course.follow(&plan, now);
