@@ -130,6 +130,16 @@ impl Controls {
             .for_each(|course| course.end_at(frame, Ending::Release));
     }
 
+    /// Has the LFOs that have no depth take up their rates, so that they are in phase once they get one.
+    pub fn keep_time(&mut self, region: &Region, now: u64, sample_rate: f32) {
+        let age_s = self.age_s(now, sample_rate);
+        for (index, lfo) in region.wiring.lfos.iter().enumerate() {
+            if self.lfos >> index & 1 == 0 {
+                self.cycles[index].advance(lfo, &self.now, age_s);
+            }
+        }
+    }
+
     /// Brings the envelopes and LFOs up to a frame. Returns for how many quanta a straight line can
     /// follow them, or [`NEVER`] if they stand still, and the frame of their next corner.
     #[inline]

@@ -54,6 +54,9 @@ impl Voice {
             self.playhead.position -= (self.start - now) as i64 * self.playhead.step;
         }
 
+        if is_stale || self.controls.is_gliding() {
+            self.controls.keep_time(region, now, rate);
+        }
         let (mut span, corner) = self.controls.catch_up(region, now, rate);
         let is_under_way = self.aims.frame > now;
         if (is_stale && !is_new) || self.controls.is_gliding() {
