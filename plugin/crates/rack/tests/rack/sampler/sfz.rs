@@ -39,6 +39,8 @@ fn pitch_follows_the_key_and_all_that_is_routed_to_it() {
         pitch_oncc137=1200 => +60 @0.1 hz=440 -60 +60 @0.2 hz=880
         bend_up=1200 bend_down=700 => +60 bend=8191 @0.1 hz=880 bend=-8192 @0.2 hz=659.3
         bend_up=1200 bend_step=700 => +60 bend=7000 @0.1 hz=659.3
+        pitch_oncc128=1200 bend_up=0 => +60 bend=8191 @0.1 hz=880
+        pitch_oncc133=1270 pitch_oncc134=600 => +60 @0.1 hz=880
         global_tune=400 master_tune=400 group_tune=400 => +60 @0.1 hz=880
         sample=*sine => +69 @0.1 hz=440 db=6
         sample=*saw => +69 @0.2 band440=2.1 band880=-3.9
@@ -55,6 +57,7 @@ fn level_and_place_follow_their_opcodes() {
         amplitude=50 group_amplitude=50 => +60 @0.1 db=-12
         amplitude_oncc20=200 amplitude_oncc21=100 => +60 @0.1 silent c20=127 c21=127 @0.2 db=6
         amplitude_oncc7=100 => +60 @0.1 db=2.08
+        amplitude_oncc20=100 amplitude_curvecc20=4 <control> set_hdcc20=0.5 => +60 @0.1 db=-12
         volume_oncc20=-12 gain_cc21=-6 => c20=127 c21=127 +60 @0.1 db=-18
         amp_veltrack=0 => +60/1 @0.1 db=0
         amp_veltrack=-100 => +60 @0.1 silent
@@ -80,6 +83,7 @@ fn regions_are_chosen_by_their_conditions() {
         lochan=2 hichan=2 => +60 @0.1 silent channel=1 +60 @0.2 sounds
         locc1=10 hicc1=20 => +60 c1=21 +61 @0.1 silent c1=20 +62 @0.2 voices=1
         lobend=1 => +60 @0.1 silent bend=1 +61 @0.2 sounds
+        lopolyaft=64 => k60=64 +61 channel=1 +60 @0.1 silent channel=0 +60 @0.2 voices=1
         lochanaft=64 => +60 @0.1 silent press=64 +61 @0.2 sounds
         hibpm=100 => +60 @0.1 silent bpm=90 +61 @0.2 sounds
         loprog=2 hiprog=2 => +60 @0.1 silent program=2 +61 @0.2 sounds
@@ -106,6 +110,9 @@ fn notes_end_as_their_regions_say() {
         sample=once.wav count=2 offset=22050 => +60 -60 @0.9 sounds @1.1 silent
         sample=once.wav offset=11025 offset_oncc1=11025 end=33074 => c1=127 +60 @0.2 sounds @0.3 silent
         sample=once.wav loop_mode=loop_continuous loop_start=2205 loop_end=4409 loop_type=alternate => +60 @2.02 sounds
+        sample=once.wav loop_count=1 loop_start_oncc1=22050 => c1=127 +60 @1.45 db=0 @1.55 silent
+        key=-1 start_locc64=127 start_hicc64=127 => c64=100 @0.1 silent c64=127 @0.2 hz=440
+        key=60 off_by=1 <region> key=61 polyphony_group=1 sample=*silence => +60 @0.1 db=0 +61 @0.13 silent
         delay=0.2 delay_oncc1=0.1 => c1=127 +60 @0.27 silent @0.33 sounds
         <region> sample=once.wav trigger=release transpose=12 rt_decay=10 => +60 @0.1 c64=127 @0.5 -60 @0.9 hz=440 @1 c64=0 @1.1 hz=880 db=-10
         <region> sample=once.wav trigger=release_key => c64=127 +60 @0.1 -60 @0.2 voices=2
@@ -131,12 +138,17 @@ fn envelopes_and_lfos_take_their_times() {
         ampeg_release_oncc64=10 ampeg_dynamic=1 sustain_sw=off => c64=127 +60 @0.1 -60 @1.1 db=-7.8 @1.2 c64=0 @1.3 silent
         pitcheg_depth=1200 pitcheg_attack=2 pitcheg_sustain=100 => +60 @1 hz=622.3 @2.2 hz=880
         cutoff=440 fil_type=lpf_1p fileg_depth=4800 fileg_hold=0.2 fileg_decay=0.1 => +60 @0.1 db=0 @0.4 db=-3
+        pitcheg_depth=1200 pitcheg_delay=0.5 pitcheg_sustain=100 ampeg_release=9 => +60 @0.4 hz=440 @0.6 hz=880 @1 -60 @1.1 hz=440
+        sample=*noise cutoff=250 resonance=20 fileg_depth=1200 fileg_sustain=100 fileg_delay=0.25 fileg_vel2delay=0.25 fileg_vel2release=1 ampeg_release=9 => +60 @0.45 cutoff=250 @0.6 cutoff=500 @1 -60 @1.5 cutoff=354
+        lfo1_wave=3 lfo1_freq=1 lfo1_freq_oncc2=1 lfo1_pitch_oncc1=1200 => +60 @0.25 c2=127 @0.4 c1=127 @0.5 hz=220 @0.75 hz=880
         amplfo_freq=0.5 amplfo_depth=6 amplfo_delay=0.5 => +60 @0.4 db=0 @1 db=6 @2 db=-6
         pitchlfo_freq=0.5 pitchlfo_depth_oncc1=200 pitchlfo_fade=1 => c1=127 +60 @0.5 hz=466.2 @1.5 hz=392
         lfo01_freq=1 lfo01_wave=3 lfo01_pitch=1200 lfo01_count=1 => +60 @0.25 hz=880 @0.75 hz=220 @1.25 hz=440
         lfo2_freq=0.25 lfo2_phase=0.25 lfo2_volume_oncc1=-8 => c1=127 +60 @0.5 db=-4 @1 db=0
         lfo1_wave=3 lfo1_pitch=1200 lfo2_wave=3 lfo2_freq=0.01 lfo2_freq_lfo1=2 => +60 @0.12 hz=880 @0.37 hz=220
         eg1_pitch=1200 eg1_sustain=1 eg1_time1=2 eg1_level1=1 eg1_time2=2 ampeg_release=100 => +60 @1 hz=622.3 @2.5 hz=880 -60 @4 hz=523.3
+        eg1_pitch=1200 eg1_sustain=1 eg1_level1_oncc1=1 => +60 @0.1 hz=440 -60 c1=127 +60 @0.2 hz=880
+        ampeg_releasecc1=2 ampeg_release_curvecc1=2 region_label=a group_label=b => +60 @0.1 -60 @0.6 db=-19.5
         eg1_ampeg=100 eg1_sustain=1 eg1_time1_oncc1=1 eg1_level1=1 eg1_time2=1 => c1=127 +60 @0.5 db=-6 @1.2 -60 @1.7 db=-6 @2.3 voices=0");
 }
 
