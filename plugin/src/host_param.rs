@@ -1,8 +1,9 @@
 //! One of the rack's parameters as the host sees it: a linear range, under our own curve and text.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use consort_rack::Catalog;
+use consort_rack::Patch;
+use consort_rack::core::lock;
 use consort_rack::core::params::Param as Declared;
 use nice_plug::context::gui::GuiContext;
 use nice_plug::params::InternalParamMut;
@@ -28,16 +29,52 @@ pub fn value_of(param: &Declared, plain: f32) -> f32 {
     if param.is_continuous() { param.value_at(plain) } else { plain }
 }
 
+/// The parameters by which values are shown and typed. A slot's is the knob that a script has put there.
+#[derive(Clone)]
+pub struct Wording(Arc<Mutex<Arc<[Declared]>>>);
+
+impl Wording {
+    pub fn new(patch: &Patch) -> Self {
+        Self(Arc::new(Mutex::new(Arc::clone(patch.params()))))
+    }
+
+    pub fn follow(&self, patch: &Patch) {
+        *lock(&self.0) = Arc::clone(patch.params());
+    }
+
+    fn params(&self) -> Arc<[Declared]> {
+        Arc::clone(&lock(&self.0))
+    }
+}
+
 impl HostParam {
-    pub fn new(catalog: &Arc<Catalog>, index: usize, default: f32, changes: &Arc<Changes>) -> Self {
-        let param = &catalog.params()[index];
-        let (shown, typed, changes) = (catalog.clone(), catalog.clone(), changes.clone());
+    pub fn new(
+        param: &Declared,
+        index: usize,
+        default: f32,
+        wording: &Wording,
+        changes: &Arc<Changes>,
+    ) -> Self {
+        let (shown, typed, changes) = (wording.clone(), wording.clone(), changes.clone());
         if param.is_continuous() {
-            let range = FloatRange::Linear { min: 0.0, max: 1.0 };
-            let show = move |at| shown.params()[index].format(shown.params()[index].value_at(at));
+            let (range, is_slot) = (FloatRange::Linear { min: 0.0, max: 1.0 }, param.is_slot());
+            // A slot's own name is only its number, so its text begins with the knob's.
+            let heading = move |param: &Declared| {
+                if is_slot && !param.is_slot() {
+                    format!("{}: ", param.label)
+                } else {
+                    String::new()
+                }
+            };
+            let show = move |at| {
+                let param = &shown.params()[index];
+                heading(param) + &param.format(param.in_slot(at))
+            };
             let parse = move |text: &str| {
                 let param = &typed.params()[index];
-                Some(param.position(param.snap(param.parse(text)?)))
+                Some(
+                    param.to_slot(param.parse(text.strip_prefix(&heading(param)).unwrap_or(text))?),
+                )
             };
             let host = FloatParam::new(&param.name, param.position(default), range)
                 .with_value_to_string(Arc::new(show))

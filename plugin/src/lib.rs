@@ -48,6 +48,8 @@ impl Plugin for Consort {
     // More output buses crash or silence VST3 hosts.
     const AUDIO_IO_LAYOUTS: &'static [AudioIOLayout] = &[AudioIOLayout {
         main_output_channels: NonZeroU32::new(2),
+        aux_input_ports: &[new_nonzero_u32(2)],
+        names: PortNames { aux_inputs: &["Sidechain"], ..PortNames::const_default() },
         ..AudioIOLayout::const_default()
     }];
     const MIDI_INPUT: MidiConfig = MidiConfig::MidiCCs;
@@ -119,7 +121,7 @@ impl Plugin for Consort {
     fn process(
         &mut self,
         buffer: &mut Buffer,
-        _aux: &mut AuxiliaryBuffers,
+        aux: &mut AuxiliaryBuffers,
         context: &mut impl ProcessContext<Self>,
     ) -> ProcessStatus {
         let tail = match (&mut self.running, buffer.as_slice()) {
@@ -127,7 +129,12 @@ impl Plugin for Consort {
                 self.params.hand_over(rack);
                 let (api, news) = (context.plugin_api(), watcher.news(context.transport(), rack));
                 let events = std::iter::from_fn(|| context.next_event());
-                rack.process(
+                let input = match aux.inputs.first().map(Buffer::as_slice_immutable) {
+                    Some([one, other]) if one.len() == left.len() => Some([&**one, &**other]),
+                    _ => None,
+                };
+                rack.process_with(
+                    input,
                     [left, right],
                     news.chain(events.filter_map(|event| events::translate(event, api))),
                 );

@@ -12,7 +12,7 @@ use nice_plug::params::InternalParamMut;
 use nice_plug::prelude::*;
 
 use crate::changes::Changes;
-use crate::host_param::{HostParam, plain_of, value_of};
+use crate::host_param::{HostParam, Wording, plain_of, value_of};
 use crate::outbox::{Outbox, REVISION_KEY};
 use crate::state;
 
@@ -27,6 +27,7 @@ pub struct HostParams {
     catalog: Arc<Catalog>,
     pub params: Box<[HostParam]>,
     changes: Arc<Changes>,
+    wording: Wording,
     outbox: Outbox,
     /// Those that learned MIDI controllers have moved, of which the host hears while a window is open.
     controlled: Changes,
@@ -37,14 +38,17 @@ pub struct HostParams {
 
 impl Default for HostParams {
     fn default() -> Self {
-        let catalog = Catalog::built_in();
+        let catalog = consort_script::catalog();
         let presets = Presets::factory(catalog.clone());
         let patch = presets.load(DEFAULT_PRESET).expect("the default preset is built in").patch;
         let changes = Arc::new(Changes::new(patch.values().len()));
+        let wording = Wording::new(&patch);
         let values = patch.values().iter().enumerate();
         Self {
             params: values
-                .map(|(index, &value)| HostParam::new(&catalog, index, value, &changes))
+                .map(|(index, &value)| {
+                    HostParam::new(&catalog.params()[index], index, value, &wording, &changes)
+                })
                 .collect(),
             outbox: Outbox::new(patch.values().len()),
             controlled: Changes::new(patch.values().len()),
@@ -53,6 +57,7 @@ impl Default for HostParams {
             remote: Mutex::new(None),
             catalog,
             changes,
+            wording,
         }
     }
 }
@@ -146,14 +151,20 @@ impl HostParams {
         let mut moved = Vec::new();
         for (index, (param, &value)) in self.catalog.params().iter().zip(patch.values()).enumerate()
         {
+            let value_at = |at: f32| {
+                patch.declared(index).map_or_else(|| param.value_at(at), |knob| knob.in_slot(at))
+            };
             let agrees = |at: &f32| {
-                param.is_continuous() && (0.0..=1.0).contains(at) && param.value_at(*at) == value
+                param.is_continuous()
+                    && (0.0..=1.0).contains(at)
+                    && value_at(*at) == patch.shown(index)
             };
             let plain = saved(index).filter(agrees).unwrap_or_else(|| plain_of(param, value));
             moved.extend((plain != self.plain(index)).then_some(index));
             // This marks all, since the host's modulation still applies to those that haven't moved.
             self.set_plain(index, plain);
         }
+        self.wording.follow(&patch);
         kept.patch = patch;
         moved
     }
@@ -188,7 +199,12 @@ unsafe impl Params for HostParams {
             (param.key.clone(), host.pointer(), group.replace('.', "/"))
         };
         let revision = (REVISION_KEY.to_owned(), self.outbox.revision.as_ptr(), String::new());
-        self.params.iter().zip(self.catalog.params()).map(describe).chain([revision]).collect()
+        self.params
+            .iter()
+            .zip(self.catalog.params())
+            .map(describe)
+            .chain([revision])
+            .collect()
     }
 
     fn serialize_fields(&self) -> BTreeMap<String, String> {

@@ -5,22 +5,24 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use consort_rack::core::Storage;
 use consort_rack::core::notes::{Channel, Message};
+use consort_rack::core::{Link, Storage};
 use consort_rack::formats::has_extension;
 use consort_rack::formats::midi::{self, Song};
 use consort_rack::formats::scala::{KeyMap, Scale};
 use consort_rack::formats::wavetable::Cycles;
-use consort_rack::{Catalog, Loaded, Patch};
+use consort_rack::{Loaded, Patch};
 
-use crate::{ReadingArgs, files, sound};
+use crate::{ReadingArgs, files, scripts, sound};
 
 /// Runs the command. It fails if `render` would refuse the file.
 pub fn run(path: &Path, reading: &ReadingArgs) -> Result<()> {
     let out = &mut io::stdout();
-    let catalog = Catalog::built_in();
-    let sampled =
-        catalog.attachments().iter().filter(|key| matches!(key.declared.storage, Storage::Linked));
+    let catalog = consort_script::catalog();
+    let sampled = catalog
+        .attachments()
+        .iter()
+        .filter(|key| !matches!(key.declared.storage, Storage::Embedded(_)));
     if path.is_dir()
         || reading.is_raw()
         || sampled.into_iter().any(|key| has_extension(path, key.declared.extensions))
@@ -54,9 +56,10 @@ pub fn run(path: &Path, reading: &ReadingArgs) -> Result<()> {
 }
 
 fn describe_instrument(path: &Path, reading: &ReadingArgs, out: &mut impl Write) -> Result<()> {
-    let mut patch = Patch::new(Catalog::built_in());
+    let mut patch = Patch::new(consort_script::catalog());
     reading.load(&mut patch, path)?;
     files::describe(&patch, out)?;
+    scripts::describe(&patch, out)?;
     if has_extension(path, &["wav"]) && !reading.is_raw() {
         match sound::read(path).map(|bytes| Cycles::from_wav(&bytes))? {
             Ok(table) => {
@@ -117,7 +120,8 @@ fn describe_song(song: &Song, out: &mut impl Write) -> io::Result<()> {
 
 fn describe_patch(Loaded { patch, remarks }: &Loaded, out: &mut impl Write) -> Result<()> {
     writeln!(out, "preset {:?}", patch.name)?;
-    for (param, &value) in patch.catalog().params().iter().zip(patch.values()) {
+    for (index, param) in patch.params().iter().enumerate() {
+        let value = patch.shown(index);
         if value != param.default || (param.key.ends_with(".processor") && value != 0.0) {
             writeln!(out, "{}: {}", param.key, param.format(value))?;
         }
@@ -125,6 +129,9 @@ fn describe_patch(Loaded { patch, remarks }: &Loaded, out: &mut impl Write) -> R
     for (index, attachment) in patch.catalog().attachments().iter().enumerate() {
         match patch.attachment_text(index) {
             text if text == attachment.declared.default => {}
+            text if matches!(attachment.declared.storage, Storage::Copied(_)) => {
+                writeln!(out, "{}: {}, embedded", attachment.key, Link::parse(text).path.display())?
+            }
             text if text.contains([':', '\n', '\r'])
                 && !matches!(attachment.declared.storage, Storage::Linked) =>
             {
@@ -136,6 +143,6 @@ fn describe_patch(Loaded { patch, remarks }: &Loaded, out: &mut impl Write) -> R
     remarks.iter().try_for_each(|remark| writeln!(out, "note: {remark}"))?;
     match remarks.iter().find(|remark| remark.changes_the_sound()) {
         Some(remark) => bail!("{remark}"),
-        None => files::describe(patch, out),
+        None => files::describe(patch, out).and_then(|()| scripts::describe(patch, out)),
     }
 }

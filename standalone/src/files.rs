@@ -78,6 +78,7 @@ pub fn paths(patch: &Patch) -> Vec<PathBuf> {
             },
         ));
     }
+    paths.extend(crate::scripts::paths(patch));
     paths.dedup();
     paths
 }

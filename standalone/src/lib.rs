@@ -3,10 +3,13 @@
 pub mod app;
 pub mod check;
 mod files;
+mod input;
 pub mod list;
 mod live;
+pub mod new;
 pub mod play;
 pub mod render;
+mod scripts;
 mod sound;
 mod wav;
 
@@ -22,12 +25,16 @@ struct Usage(String);
 
 /// Runs a command, and gives its exit status: 0 done, 1 failed, 2 wrong usage.
 pub fn run(command: impl FnOnce() -> anyhow::Result<()>) -> ExitCode {
-    env_logger::Builder::from_env(env_logger::Env::new().filter_or("CONSORT_LOG", "consort=warn"))
-        .format(|out, record| match record.level() {
-            log::Level::Warn => writeln!(out, "warning: {}", record.args()),
-            level => writeln!(out, "{}: {}", level.as_str().to_lowercase(), record.args()),
-        })
-        .init();
+    env_logger::Builder::from_env(env_logger::Env::new().filter_or(
+        "CONSORT_LOG",
+        "consort=warn,consort_script=info,consort_editor::reloader=info",
+    ))
+    .format(|out, record| match record.level() {
+        log::Level::Warn => writeln!(out, "warning: {}", record.args()),
+        log::Level::Info => writeln!(out, "{}", record.args()),
+        level => writeln!(out, "{}: {}", level.as_str().to_lowercase(), record.args()),
+    })
+    .init();
     match command() {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever reads a list, such as `head`, has seen enough.

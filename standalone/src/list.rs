@@ -51,14 +51,14 @@ fn keys(catalog: &Catalog) -> Vec<[String; 4]> {
 
 /// Lists the parameters.
 pub fn params() -> Result<()> {
-    Ok(keys(&Catalog::built_in())
+    Ok(keys(&consort_script::catalog())
         .iter()
         .try_for_each(|key| row(key.each_ref().map(String::as_str)))?)
 }
 
 /// Prints the parameters' reference page.
 pub fn reference_page() -> Result<()> {
-    let catalog = Catalog::built_in();
+    let catalog = consort_script::catalog();
     let mut out = io::stdout();
     writeln!(
         out,
@@ -67,8 +67,8 @@ pub fn reference_page() -> Result<()> {
          host parameter. Layers B, C\n\
          and D have layer A's keys under `b.`, `c.` and `d.`, and their `processor` is `off` by default.\n\
          Likewise there are 8 macros, and in the synth 2 oscillators, 3 envelopes, 4 LFOs and 16\n\
-         routings, and 8 routings in the piano and the pluck; those after the first are listed only where\n\
-         their default differs.\n\
+         routings, 8 routings in the piano and the pluck, and 16 knobs in a script; those after the first are\n\
+         listed only where their default differs.\n\
          `consort params --markdown` prints this page, and `consort params` every key."
     )?;
     let (keys, mut last_heading) = (keys(&catalog), "");

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use consort::{ReadingArgs, app, check, list, play, render};
+use consort::{ReadingArgs, app, check, list, new, play, render};
 
 /// An instrument host. With no command, it opens its window.
 #[derive(Parser)]
@@ -31,6 +31,8 @@ enum Command {
     },
     /// Lists the audio outputs and MIDI inputs: id, kind, description.
     Devices,
+    /// Makes a project for a script of your own.
+    New(new::Args),
     /// Says what a file holds, and what in it can't be played.
     Check {
         /// A MIDI file, a preset, a Scala file, or what `--load` takes.
@@ -46,6 +48,7 @@ fn main() -> ExitCode {
         Some(Command::Play(args)) => play::run(&args),
         Some(Command::Render(args)) => render::run(&args, render::through_the_rack),
         Some(Command::Patch(args)) => list::patch(&args),
+        Some(Command::New(args)) => new::run(&args),
         Some(Command::Presets) => list::presets(),
         Some(Command::Params { markdown: false }) => list::params(),
         Some(Command::Params { markdown: true }) => list::reference_page(),

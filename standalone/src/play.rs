@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::value_parser;
-use consort_rack::core::WorkerThread;
+use consort_editor::{Host, OwnRack, Reloader};
+use consort_rack::core::{WorkerThread, lock};
 use consort_rack::formats::midi::Song;
 use consort_rack::{MAX_TAIL_S, Rack, Score};
 
@@ -44,6 +45,9 @@ pub struct Args {
 
 /// Runs the command.
 pub fn run(args: &Args) -> Result<()> {
+    if args.sound.input.is_some() {
+        bail!(Usage("`--input` is for `consort render`".into()));
+    }
     let patch = args.sound.patch()?;
     let song = if args.keep_open && args.sound.song.is_none() {
         Song::default()
@@ -68,9 +72,12 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     live::report_only_this_threads_panics();
-    let mut rack =
-        Rack::new(&patch, output.options().with_simd(args.sound.simd), WorkerThread::default());
-    let mut remote = rack.remote();
+    let (host, options) =
+        (OwnRack::new(patch.clone()), output.options().with_simd(args.sound.simd));
+    let rack = host.build(|patch| Rack::new(patch, options, WorkerThread::default()));
+    let mut remote = lock(host.remote()).take().expect("a rack has been built");
+    let mut reloader = Reloader::new(host);
+    reloader.follow(&patch);
     let score = if song.events.is_empty() { Score::default() } else { Score::new(&song, rate) };
     let song_end = (song.length_s * f64::from(rate)) as u64;
 

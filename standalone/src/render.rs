@@ -9,6 +9,7 @@ use consort_rack::core::{Inline, Pace};
 use consort_rack::{Bounce, Options, Patch, Performer, Rack, Score};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::input::{self, Listening};
 use crate::{SoundArgs, Usage, files, wav};
 
 /// A render that is over sooner shows no progress bar.
@@ -45,7 +46,10 @@ pub fn through_the_rack(patch: &Patch, args: &Args) -> Result<Box<dyn Performer>
 
 /// Runs the command.
 pub fn run(args: &Args, stage: Stage) -> Result<()> {
-    let (patch, song) = (args.sound.patch()?, args.sound.song()?);
+    let (patch, mut song) = (args.sound.patch()?, args.sound.song()?);
+    if let Some(path) = &args.sound.input {
+        song.length_s = song.length_s.max(input::length_s(path)?);
+    }
     check_output(args, &patch)?;
     let bounce = Bounce {
         score: Score::new(&song, args.rate),
@@ -64,6 +68,9 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
     }
 
     let mut performer = stage(&patch, args)?;
+    if let Some(path) = &args.sound.input {
+        performer = Box::new(Listening::new(performer, path, args.rate)?);
+    }
     let mut progress = Progress::new(shortest, args.rate);
     wav::write(&args.output, format, |sink| {
         let rendered = bounce.run(&mut *performer, |channels| {

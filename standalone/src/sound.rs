@@ -8,10 +8,10 @@ use consort_rack::core::dsp::SimdLevel;
 use consort_rack::core::params::Unit;
 use consort_rack::formats::audio::Raw;
 use consort_rack::formats::midi::Song;
-use consort_rack::formats::{find, read_file};
-use consort_rack::{Catalog, DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, demo_song};
+use consort_rack::formats::{find, has_extension, read_file};
+use consort_rack::{DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, Remark, demo_song};
 
-use crate::{Usage, files};
+use crate::{Usage, files, scripts};
 
 /// What is played, and with which sound.
 #[derive(clap::Args, Clone, Debug)]
@@ -22,9 +22,9 @@ pub struct SoundArgs {
     /// The sound.
     #[command(flatten)]
     pub patch: PatchArgs,
-    /// Audio for the processors that take an input. No built-in processor does.
+    /// Audio for the scripts that read an input.
     #[arg(long, value_name = "IN.wav")]
-    input: Option<PathBuf>,
+    pub input: Option<PathBuf>,
     /// Exactly this long, such as 5s or 250ms. Otherwise the song and its tail of at most 30 s.
     #[arg(long, value_name = "TIME", value_parser = seconds)]
     pub duration: Option<f64>,
@@ -39,8 +39,8 @@ pub struct PatchArgs {
     /// A preset's name, as `consort presets` lists it, or a preset file.
     #[arg(long, value_name = "NAME|FILE")]
     preset: Option<PathBuf>,
-    /// A SoundFont, an SFZ or audio file, or a folder of audio files, for the sampler in layer A of the
-    /// preset or of an empty patch.
+    /// A script, a SoundFont, an SFZ or audio file, or a folder of audio files, for layer A of the preset
+    /// or of an empty patch.
     #[arg(long, value_name = "FILE")]
     load: Option<PathBuf>,
     /// How that is read.
@@ -78,8 +78,18 @@ impl ReadingArgs {
         self.raw.is_some()
     }
 
-    /// Has the sampler in layer A play a file.
+    /// Has layer A run a script, or play a file in its sampler.
     pub fn load(&self, patch: &mut Patch, path: &Path) -> Result<()> {
+        if has_extension(path, &consort_script::EXTENSIONS) {
+            if self.is_raw() || self.memory.is_some() {
+                bail!(Usage("`--raw` and `--memory` are for samples, not for scripts".into()));
+            }
+            let index = patch
+                .catalog()
+                .attachment_index("a.script.module")
+                .context("there are no scripts")?;
+            return choose_file(patch, index, path);
+        }
         let index =
             patch.catalog().attachment_index("a.sampler.file").context("there is no sampler")?;
         let link = Link::to(path).map_err(|why| anyhow!("can't load {}: {why}", path.display()))?;
@@ -102,7 +112,7 @@ impl PatchArgs {
         let chosen = self.preset.as_deref().unwrap_or(Path::new(DEFAULT_PRESET));
         let Loaded { mut patch, remarks } = match (&self.preset, &self.load) {
             (None, Some(path)) => {
-                let mut patch = Patch::new(Catalog::built_in());
+                let mut patch = Patch::new(consort_script::catalog());
                 patch.name = path.file_stem().unwrap_or_default().to_string_lossy().into();
                 Loaded { patch, remarks: Vec::new() }
             }
@@ -158,18 +168,23 @@ fn warn_if_unheard(patch: &Patch, setting: &str) {
 impl SoundArgs {
     /// The patch to play, with its files loaded.
     pub fn patch(&self) -> Result<Patch> {
-        if let Some(file) = &self.input {
-            bail!("can't use {}: no processor here takes an audio input", file.display());
-        }
         let patch = self.patch.patch()?;
         files::load(&patch, self.patch.allow_missing)?;
+        scripts::warn_of_remarks(&patch);
+        if let Some(file) = self.input.as_ref().filter(|_| scripts::of(&patch).next().is_none()) {
+            bail!("can't use {}: no processor here takes an audio input", file.display());
+        }
         Ok(patch)
     }
 
     /// The song that was named, or the demo phrase if nothing says how long to play.
     pub fn song(&self) -> Result<Song> {
         let Some(path) = &self.song else {
-            return Ok(if self.duration.is_some() { Song::default() } else { demo_song() });
+            return Ok(if self.duration.is_some() || self.input.is_some() {
+                Song::default()
+            } else {
+                demo_song()
+            });
         };
         let song =
             Song::parse(&read(path)?).with_context(|| format!("can't play {}", path.display()))?;
@@ -181,7 +196,7 @@ impl SoundArgs {
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         let embedded =
             self.patch.set.iter().filter_map(|setting| Some(Path::new(setting.split_once('=')?.1)));
-        [&self.song, &self.patch.preset, &self.patch.load]
+        [&self.song, &self.input, &self.patch.preset, &self.patch.load]
             .into_iter()
             .filter_map(Option::as_deref)
             .chain(embedded)
@@ -197,15 +212,22 @@ impl SoundArgs {
 fn attach(patch: &mut Patch, index: usize, value: &str) -> Result<()> {
     let path = Path::new(value);
     if path.extension().is_some() || path.exists() {
-        patch.choose_file(index, path).with_context(|| format!("can't load {value}"))
+        choose_file(patch, index, path)
     } else {
         Ok(patch.choose(index, value).map_err(|why| Usage(why.to_string()))?)
     }
 }
 
+fn choose_file(patch: &mut Patch, index: usize, path: &Path) -> Result<()> {
+    match patch.choose_file(index, path) {
+        Err(named @ Remark::Unplayable(_)) => Err(named.into()),
+        outcome => outcome.with_context(|| format!("can't load {}", path.display())),
+    }
+}
+
 /// The factory's presets and the user's.
 pub fn presets() -> Presets {
-    let factory = Presets::factory(Catalog::built_in());
+    let factory = Presets::factory(consort_script::catalog());
     Presets::user_folder().iter().fold(factory, |presets, folder| presets.with_folder(folder))
 }
 

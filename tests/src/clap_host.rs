@@ -1,9 +1,10 @@
 //! A small CLAP host on clack.
 
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 use std::error::Error;
 use std::ffi::CString;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -37,17 +38,41 @@ pub struct ClapHost {
     processor: Option<StartedPluginAudioProcessor<Daw>>,
     instance: PluginInstance<Daw>,
     ports: AudioPorts,
+    sidechain: Sidechain,
     /// Events for the next block, in order.
     pub events: EventBuffer,
     /// What the plugin has sent: gestures and values from its editor.
     pub heard: EventBuffer,
     automation: VecDeque<(u64, ClapId, f64)>,
+    catalog: LazyCell<Arc<Catalog>>,
     /// The bytes that the next block's events point to.
     system_exclusive: Vec<Vec<u8>>,
     frame: u64,
     /// The song, and how it stood when this block began.
     transport: [Transport; 2],
     latency: usize,
+}
+
+/// A host has to give a plugin each port that it declares.
+struct Sidechain {
+    ports: AudioPorts,
+    samples: [Vec<f32>; 2],
+}
+
+impl Sidechain {
+    fn new(max_block: usize) -> Self {
+        Self {
+            ports: AudioPorts::with_capacity(2, 1),
+            samples: [0; 2].map(|_| vec![0.0; max_block]),
+        }
+    }
+
+    fn buffers(&mut self, frames: usize) -> InputAudioBuffers<'_> {
+        let channels =
+            self.samples.each_mut().map(|side| InputChannel::variable(&mut side[..frames]));
+        let channels = AudioPortBufferType::f32_input_only(channels);
+        self.ports.with_input_buffers([AudioPortBuffer { latency: 0, channels }])
+    }
 }
 
 impl ClapHost {
@@ -73,9 +98,11 @@ impl ClapHost {
                 &host,
             )?,
             ports: AudioPorts::with_capacity(2, 1),
+            sidechain: Sidechain::new(0),
             events: EventBuffer::with_capacity(4096),
             heard: EventBuffer::new(),
             automation: VecDeque::new(),
+            catalog: LazyCell::new(consort_script::catalog),
             system_exclusive: Vec::new(),
             frame: 0,
             transport: [Transport::new(1.0); 2],
@@ -105,6 +132,7 @@ impl ClapHost {
             min_frames_count: 1,
             max_frames_count: max_block as u32,
         };
+        self.sidechain = Sidechain::new(max_block);
         let stopped = self.instance.activate(|_, _| (), config)?;
         let latency =
             self.extension::<PluginLatency>().map(|e| e.get(&self.instance.plugin_handle()));
@@ -183,6 +211,15 @@ impl ClapHost {
         Ok(params.get_info(&plugin, index as u32, &mut buffer).context("no such parameter")?.id)
     }
 
+    /// What the plugin shows for the value that the parameter with this key has.
+    pub fn shown(&mut self, key: &str) -> Result<String> {
+        let id = self.param_id(self.catalog.index_of(key).context("no such key")?)?;
+        let (params, plugin) = (self.extension::<PluginParams>()?, self.instance.plugin_handle());
+        let (value, mut text) =
+            (params.get_value(&plugin, id).context("it has no value")?, [0; 256]);
+        Ok(String::from_utf8(params.value_to_text(&plugin, id, value, &mut text)?.to_vec())?)
+    }
+
     /// Takes what the plugin has to send while no audio runs.
     pub fn flush(&mut self) -> Result<()> {
         let params = self.extension::<PluginParams>()?;
@@ -208,7 +245,7 @@ impl ClapHost {
         pause: Duration,
         work: impl FnOnce(ClapWindow<'_>),
     ) -> Vec<f32> {
-        let Self { processor, instance, ports, .. } = self;
+        let Self { processor, instance, ports, sidechain, .. } = self;
         let processor = processor.as_mut().expect("the plugin has been started");
         let (is_working, has_ended) = mpsc::channel::<()>();
         let play = move || {
@@ -220,7 +257,7 @@ impl ClapHost {
                     AudioPortBufferType::f32_output_only(out.each_mut().map(Vec::as_mut_slice));
                 let mut outputs =
                     ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
-                let (inputs, events) = (InputAudioBuffers::empty(), InputEvents::empty());
+                let (inputs, events) = (sidechain.buffers(block), InputEvents::empty());
                 processor
                     .process(&inputs, &mut outputs, &events, &mut OutputEvents::void(), None, None)
                     .expect("it plays");
@@ -238,7 +275,7 @@ impl ClapHost {
 
     /// Has the parameter with this key take a typed value on a frame. Call it in order of frames.
     pub fn automate(&mut self, frame: u64, key: &str, text: &str) -> Result<()> {
-        let index = Catalog::built_in().index_of(key).context("no such key")?;
+        let index = self.catalog.index_of(key).context("no such key")?;
         let id = self.param_id(index)?;
         let (params, plugin) = (self.extension::<PluginParams>()?, self.instance.plugin_handle());
         let value =
@@ -251,12 +288,13 @@ impl ClapHost {
     pub fn process(&mut self, [left, right]: [&mut [f32]; 2]) -> Result<(), PluginInstanceError> {
         let transport = self.describe(&self.transport[1], 0);
         self.transport[1] = self.transport[0];
+        let inputs = self.sidechain.buffers(left.len());
         self.frame += left.len() as u64;
         let channels = AudioPortBufferType::f32_output_only([left, right]);
         let mut outputs =
             self.ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
         let processor = self.processor.as_mut().expect("the plugin has been started");
-        let (inputs, events) = (InputAudioBuffers::empty(), self.events.as_input());
+        let events = self.events.as_input();
         processor.process(
             &inputs,
             &mut outputs,
@@ -285,8 +323,9 @@ impl Performer for ClapHost {
         self.latency
     }
 
-    fn perform(
+    fn perform_with(
         &mut self,
+        input: Option<[&[f32]; 2]>,
         out: [&mut [f32]; 2],
         cues: &mut dyn Iterator<Item = (usize, Cue)>,
     ) -> Result<(), Box<dyn Error + Send + Sync>> {
@@ -310,6 +349,9 @@ impl Performer for ClapHost {
             }
         }
         self.queue_automation_before(self.frame + out[0].len() as u64);
+        for (own, given) in self.sidechain.samples.iter_mut().zip(input.into_iter().flatten()) {
+            own[..given.len()].copy_from_slice(given);
+        }
         Ok(self.process(out)?)
     }
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, tests, measures and installs Consort.
 
 mod install;
+mod scripts;
 mod setup;
 mod workspace;
 
@@ -73,6 +74,7 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Test(Rest { args }) => {
             let python = Python::with(&workspace, "tests/pedalboard/requirements.txt")?;
             let mut test = workspace.cargo(["test", "--workspace", "--locked"]);
+            test.envs(scripts::build(&workspace)?);
             run(test.env("CONSORT_PYTHON", python.interpreter()).args(args))?;
         }
         Task::Render(Rest { args }) => {
@@ -84,16 +86,21 @@ fn perform(task: Task) -> Result<ExitCode> {
             let python = Python::with(&workspace, "tests/bench/requirements.txt")?;
             let mut bench =
                 workspace.cargo(["run", "--release", "--locked", "-p", "consort-bench", "--"]);
+            bench.envs(scripts::build(&workspace)?);
             run(bench.env("CONSORT_PYTHON", python.interpreter()).args(args))?;
         }
         Task::Screenshots => {
             let folder = workspace.target.join("screenshots");
             let mut draw =
                 workspace.cargo(["run", "--locked", "-p", "consort-editor", "--all-features"]);
+            draw.envs(scripts::build(&workspace)?);
             run(draw.args(["--example", "screenshots"]).arg(&folder))?;
-            for (view, picture) in
-                [("synth", "editor"), ("sampler-audio", "sampler"), ("piano", "piano")]
-            {
+            for (view, picture) in [
+                ("synth", "editor"),
+                ("sampler-audio", "sampler"),
+                ("piano", "piano"),
+                ("script", "script"),
+            ] {
                 let picture = workspace.root.join(format!("docs/{picture}.png"));
                 std::fs::copy(folder.join(format!("{view}-usual.png")), picture)?;
             }
@@ -118,6 +125,7 @@ fn lint(workspace: &Workspace) -> Result<()> {
         .cargo(["doc", "--workspace", "--no-deps", "--lib", "--locked"])
         .env("RUSTDOCFLAGS", "-D warnings"))?;
 
+    scripts::lint(workspace)?;
     let python = Python::with(workspace, "tests/requirements-lint.txt")?;
     let in_root = |program: &dyn AsRef<std::ffi::OsStr>, args: &[&str]| {
         run(Command::new(program).current_dir(&workspace.root).args(args))

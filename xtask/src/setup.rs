@@ -26,6 +26,10 @@ const SONGS: Need =
 const BANK: Need =
     Need("timgm6mb-soundfont", &["test", "-f", "/usr/share/sounds/sf2/TimGM6mb.sf2"]);
 
+const NPM: Need = Need("npm", &["npm", "--version"]);
+const FAUST: Need = Need("faust", &["faust", "--version"]);
+const CXX: Need = Need("g++", &["g++", "--version"]);
+
 pub const TO_BUILD: &[Need] = &[
     Need("pkg-config", &["pkg-config", "--version"]),
     Need("libasound2-dev", &["pkg-config", "--exists", "alsa"]),
@@ -39,6 +43,10 @@ pub const TO_TEST: &[Need] = &[
     BANK,
     SONGS,
     VENV,
+    // Scripts in other languages, and the native builds that Faust's are held against.
+    NPM,
+    FAUST,
+    CXX,
     // A screen, and what a window loads to draw on it and read its keyboard.
     Need("xvfb", &["Xvfb", "-help"]),
     Need("libgl1", library!("libGL.so.1")),
@@ -56,8 +64,9 @@ pub const TO_TEST: &[Need] = &[
     Need("libatomic1", library!("libatomic.so.1")),
 ];
 pub const TO_BENCH: &[Need] = &[
-    Need("faust", &["faust", "--version"]),
-    Need("g++", &["g++", "--version"]),
+    FAUST,
+    CXX,
+    NPM,
     Need("fluidsynth", &["fluidsynth", "--version"]),
     Need("fluid-soundfont-gm", &["test", "-f", "/usr/share/sounds/sf2/FluidR3_GM.sf2"]),
     Need("time", &["time", "--version"]),
@@ -66,16 +75,18 @@ pub const TO_BENCH: &[Need] = &[
 ];
 pub const TO_DRAW: &[Need] = &[
     BANK,
+    NPM,
     Need("libvulkan1", library!("libvulkan.so.1")),
     Need("mesa-vulkan-drivers", library!("libvulkan_lvp.so")),
 ];
 pub const TO_LINT: &[Need] = &[
     Need("cppcheck", &["cppcheck", "--version"]),
     Need("shellcheck", &["shellcheck", "--version"]),
+    NPM,
     VENV,
 ];
 
-fn succeeds(command: &[&str]) -> bool {
+pub fn succeeds(command: &[&str]) -> bool {
     let mut probe = Command::new(command[0]);
     probe.args(&command[1..]).stdin(Stdio::null());
     probe.output().is_ok_and(|output| output.status.success())

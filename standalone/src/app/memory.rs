@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use consort_editor::{Errands, Folders, store};
-use consort_rack::{Catalog, DEFAULT_PRESET, Patch, Presets};
+use consort_rack::{DEFAULT_PRESET, Patch, Presets};
 
 use super::audio::Choice;
 
@@ -26,7 +26,7 @@ impl Memory {
     pub fn recall(folders: &Folders) -> (Self, Choice, Patch) {
         let [choice_file, patch_file] =
             ["audio.toml", "last-patch.toml"].map(|name| folders.settings.join(name));
-        let (choice, catalog) = (store::read(&choice_file), Catalog::built_in());
+        let (choice, catalog) = (store::read(&choice_file), consort_script::catalog());
         let parse = |text: &str| Patch::parse(catalog.clone(), text).map_err(|why| why.to_string());
         let last = store::recall(&patch_file, parse);
         let complaints =

@@ -6,6 +6,7 @@ mod general_midi;
 mod peers;
 mod piano;
 mod samples;
+mod scripts;
 mod songs;
 mod supersaw;
 mod timing;
@@ -21,6 +22,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("samples", samples::run),
     ("general-midi", general_midi::run),
     ("piano", piano::run),
+    ("scripts", scripts::run),
     ("editor", editor::run),
 ];
 

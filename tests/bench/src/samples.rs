@@ -7,8 +7,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use consort_measure::fixtures::{SoundFont, Zone, sine};
 use consort_measure::{Spectrum, db, key_hz};
+use consort_rack::Patch;
 use consort_rack::core::dsp::SimdLevel;
-use consort_rack::{Catalog, Patch};
 use rustysynth::{Synthesizer, SynthesizerSettings};
 
 use crate::timing::{BLOCK, Contender, RATE, Render, plugin, race, record, sending, with};
@@ -20,7 +20,7 @@ const LOWPASS: [(u16, i16); 2] = [(8, 10_400), (9, 60)];
 
 /// A patch that plays a file with no effects.
 pub fn playing(file: &Path) -> Result<Patch> {
-    let mut patch = Patch::new(Catalog::built_in());
+    let mut patch = Patch::new(consort_script::catalog());
     let index = patch.catalog().attachment_index("a.sampler.file").expect("there is a sampler");
     patch.choose_file(index, file)?;
     patch.make_dry();

@@ -7,7 +7,7 @@ use anyhow::Result;
 use consort_hosts::{ClapHost, state_of};
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::formats::midi::Song;
-use consort_rack::{Catalog, Cue, Patch, Performer, Presets, Score};
+use consort_rack::{Cue, Patch, Performer, Presets, Score};
 
 pub const RATE: u32 = 48_000;
 pub const BLOCK: usize = 128;
@@ -57,7 +57,7 @@ pub fn race(contenders: &mut [Contender], blocks: usize) -> Vec<Cost> {
 }
 
 pub fn preset(name: &str) -> Result<Patch> {
-    Ok(Presets::factory(Catalog::built_in()).load(name)?.patch)
+    Ok(Presets::factory(consort_script::catalog()).load(name)?.patch)
 }
 
 /// The bundled plugin, started live with a patch.

@@ -3,6 +3,7 @@
 pub mod fixtures;
 mod ftz;
 pub mod piano;
+pub mod scripts;
 
 use std::f64::consts::TAU;
 

@@ -11,7 +11,7 @@ use consort_measure::{Spectrum, cents, first_difference, key_hz, onset, peak};
 use consort_rack::core::dsp::Random;
 use consort_rack::core::notes::Message;
 use consort_rack::core::{Inline, Pace};
-use consort_rack::{Catalog, Options, Performer, Presets, Rack, demo_song};
+use consort_rack::{Options, Performer, Presets, Rack, demo_song};
 
 use crate::support::*;
 
@@ -220,7 +220,7 @@ fn a_synced_lfo_follows_the_hosts_jumps_and_tempo_changes_alike_at_any_block_siz
 
 #[test]
 fn every_factory_preset_plays_the_same_from_a_project_as_from_the_rack() {
-    let presets = Presets::factory(Catalog::built_in());
+    let presets = Presets::factory(consort_script::catalog());
     for name in presets.names() {
         let patch = presets.load(name).unwrap().patch;
         let state = started(Some(&state_of(&patch.to_string()))).save().unwrap();

@@ -15,6 +15,10 @@ mod same_bytes;
 mod sampled;
 #[cfg(target_os = "linux")]
 mod screen;
+mod script_examples;
+mod script_failures;
+mod script_faust;
+mod script_projects;
 mod support;
 mod tables_and_tunings;
 mod vst3_plugin;

@@ -9,7 +9,7 @@ use clack_host::events::event_types::{
 };
 use consort_hosts::{ClapHost, bundled};
 use consort_measure::{first_difference, peak};
-use consort_rack::{Catalog, DEFAULT_PRESET, Patch, Presets, demo_song};
+use consort_rack::{DEFAULT_PRESET, Patch, Presets, demo_song};
 use egui::{Pos2, vec2};
 use vst3_host::{AudioBuffers, MidiChannel, Plugin, Vst3Host, WindowHandle};
 
@@ -57,13 +57,13 @@ fn saved_patch(state: &[u8]) -> Patch {
     let mut values =
         serde_json::Deserializer::from_slice(&state[start..]).into_iter::<serde_json::Value>();
     let text = values.next().unwrap().unwrap()["fields"]["patch"].as_str().unwrap().to_owned();
-    Patch::parse(Catalog::built_in(), &text).unwrap().patch
+    Patch::parse(consort_script::catalog(), &text).unwrap().patch
 }
 
 /// Saves two presets that differ from the usual sound, and from each other, in all but a few of the
 /// parameters that would silence them or have too few values. Returns all presets.
 fn presets_with_everything() -> Presets {
-    let (catalog, folder) = (Catalog::built_in(), Presets::user_folder().unwrap());
+    let (catalog, folder) = (consort_script::catalog(), Presets::user_folder().unwrap());
     fs::create_dir_all(&folder).unwrap();
     for (name, positions) in EVERYTHING.into_iter().zip([[0.61, 0.83], [0.43, 0.29]]) {
         let mut patch = Patch::new(catalog.clone());

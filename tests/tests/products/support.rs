@@ -139,9 +139,14 @@ pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
 /// change. So this runs the calling test again in a process of its own, whose command `prepare` sets
 /// up, and returns false. In that process it returns true.
 pub fn in_own_process<T>(prepare: impl FnOnce(&mut Command) -> T) -> bool {
+    said_in_own_process(prepare).is_none()
+}
+
+/// The same, but returns all that the other process has printed, or in that process `None`.
+pub fn said_in_own_process<T>(prepare: impl FnOnce(&mut Command) -> T) -> Option<String> {
     const INNER: &str = "CONSORT_INNER_TEST";
     if std::env::var_os(INNER).is_some() {
-        return true;
+        return None;
     }
     // Each keeps two cores busy, and some must keep up with a server.
     static TURN: Mutex<()> = Mutex::new(());
@@ -155,5 +160,5 @@ pub fn in_own_process<T>(prepare: impl FnOnce(&mut Command) -> T) -> bool {
         .concat();
     print!("{said}");
     assert!(inner.status.success() && said.contains("1 passed"), "{}", inner.status);
-    false
+    Some(said)
 }

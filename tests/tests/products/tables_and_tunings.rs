@@ -7,7 +7,7 @@ use consort_measure::{Spectrum, cents, db, key_hz, peak};
 use consort_rack::core::notes::Message;
 use consort_rack::core::{Inline, Pace};
 use consort_rack::formats::scala::KeyMap;
-use consort_rack::{Catalog, Options, Patch, Rack};
+use consort_rack::{Options, Patch, Rack};
 
 use crate::support::*;
 
@@ -18,7 +18,7 @@ fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
 }
 
 fn embedding(settings: &str, files: &[(&str, &Path)]) -> Patch {
-    let mut patch = Patch::parse(Catalog::built_in(), settings).unwrap().patch;
+    let mut patch = Patch::parse(consort_script::catalog(), settings).unwrap().patch;
     for (key, path) in files {
         let index = patch.catalog().attachment_index(key).unwrap();
         patch.choose_file(index, path).unwrap_or_else(|why| panic!("{path:?}: {why}"));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use consort_hosts::{ClapHost, bundled, root, state_of};
 use consort_measure::{Spectrum, first_difference, key_hz, peak};
 use consort_rack::formats::midi::{Song, TimedMessage};
-use consort_rack::{Catalog, Cue, DEFAULT_PRESET, Presets};
+use consort_rack::{Cue, DEFAULT_PRESET, Presets};
 use vst3_host::{AudioBuffers, MidiChannel, NoteExpressionType, Vst3Host};
 
 use crate::support::*;
@@ -13,7 +13,7 @@ use crate::support::*;
 /// Plays a song through the VST3, and through the CLAP with the same settings.
 fn assert_same_as_clap(song: &Song, block: usize, settings: &[(&str, &str)]) {
     let Some(python) = optional("CONSORT_PYTHON") else { return };
-    let mut patch = Presets::factory(Catalog::built_in()).load(DEFAULT_PRESET).unwrap().patch;
+    let mut patch = Presets::factory(consort_script::catalog()).load(DEFAULT_PRESET).unwrap().patch;
     let mut positions = serde_json::Map::new();
     for (key, text) in settings {
         patch.set(key, text).unwrap();
@@ -80,7 +80,7 @@ fn parameters_state_pedal_and_bend_give_the_same_samples() {
 
 #[test]
 fn note_expressions_reach_their_own_note() {
-    let mut patch = Presets::factory(Catalog::built_in()).load("Init Saw").unwrap().patch;
+    let mut patch = Presets::factory(consort_script::catalog()).load("Init Saw").unwrap().patch;
     for (key, text) in [
         ("osc1.wave", "sine"),
         ("mod1.source", "timbre"),

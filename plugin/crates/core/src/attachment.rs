@@ -4,6 +4,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::params::Param;
+
 /// Declares a key of a patch whose value is text: a name, a small file, or the way to a large one.
 #[derive(Clone, Copy)]
 pub struct Attachment {
@@ -36,6 +38,8 @@ pub enum Storage {
     Embedded(fn(&[u8]) -> Result<String, String>),
     /// As a [`Link`](crate::Link) to it.
     Linked,
+    /// As a link that carries a copy: the text that this makes of its bytes.
+    Copied(fn(&[u8]) -> Result<String, String>),
 }
 
 /// How far a [`Resource`] has come.
@@ -80,6 +84,15 @@ pub trait Resource: Any + Send + Sync {
     fn readiness(&self) -> Readiness {
         Readiness::Ready
     }
+
+    /// The controls that it declares, which take its instrument's [slots](Param::is_slot) in order.
+    /// Not for the audio thread.
+    fn params(&self) -> &[Param] {
+        &[]
+    }
+
+    /// The user has just chosen its file, as opposed to a patch naming it.
+    fn note_chosen(&self) {}
 
     /// A rack begins to use it.
     fn hold(&self) {}

@@ -1,11 +1,13 @@
 //! Processors that play notes in a layer of the rack.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+
+use consort_dsp::Quantum;
 
 use crate::notes::EventRing;
 use crate::params::{Knobs, Param, Values};
-use crate::{Attached, Attachment, Patience, Processor, Setup, Slot, Snapshot};
+use crate::{Attached, Attachment, Patience, Processor, Setup, Slot, Snapshot, lock};
 
 /// How many macros the rack has.
 pub const MACROS: usize = 8;
@@ -25,6 +27,12 @@ pub trait Instrument: Processor<Arg = Ports> {
 
     /// Its keys whose values are names or files.
     const ATTACHMENTS: &'static [Attachment] = &[];
+
+    /// Whether it crossfades to other attachments by itself, so that the rack needn't make a silence.
+    const CROSSFADES: bool = false;
+
+    /// Whether it reads [`Ports::input`].
+    const LISTENS: bool = false;
 
     /// Its controls, declared with [`knobs!`](crate::knobs).
     type Knobs: Knobs;
@@ -46,6 +54,45 @@ pub struct Ports {
     pub watched: Arc<AtomicBool>,
     /// Whether it may wait for data that is on its way.
     pub patience: Patience,
+    /// The rack's input during the next quantum, if it [`LISTENS`](Instrument::LISTENS).
+    pub input: Snapshot<[Quantum; 2]>,
+    /// Tells of attachments before they come.
+    pub herald: Herald,
+}
+
+impl Ports {
+    /// Ports whose ends are all free.
+    pub fn new(settings: Settings, watched: Arc<AtomicBool>, patience: Patience) -> Self {
+        Self {
+            events: EventRing::default(),
+            settings: Snapshot::new(settings),
+            meters: Snapshot::new(Meters::default()),
+            watched,
+            patience,
+            input: Snapshot::new(Default::default()),
+            herald: Herald::default(),
+        }
+    }
+}
+
+/// Lets an instrument build what its next attachments need on the thread that loads them, and so be
+/// ready on the frame on which they come. Not for the audio thread.
+#[derive(Clone, Default)]
+pub struct Herald(Arc<Mutex<Option<Listener>>>);
+
+type Listener = Arc<dyn Fn(&[Attached]) + Send + Sync>;
+
+impl Herald {
+    /// Has `listener` told from now on, in place of any earlier one.
+    pub fn tell(&self, listener: impl Fn(&[Attached]) + Send + Sync + 'static) {
+        *lock(&self.0) = Some(Arc::new(listener));
+    }
+
+    /// Says which attachments the next settings will have.
+    pub fn announce(&self, attachments: &[Attached]) {
+        let listener = lock(&self.0).clone();
+        listener.inspect(|listener| listener(attachments));
+    }
 }
 
 /// What a patch says about one instrument.
@@ -104,6 +151,10 @@ pub struct Kind {
     pub sends: &'static [&'static str],
     /// See [`Instrument::ATTACHMENTS`].
     pub attachments: &'static [Attachment],
+    /// See [`Instrument::CROSSFADES`].
+    pub crossfades: bool,
+    /// See [`Instrument::LISTENS`].
+    pub listens: bool,
     /// Lists its parameters.
     pub params: fn() -> Vec<Param>,
     /// Gives its tail for the values of those parameters.
@@ -120,6 +171,8 @@ impl Kind {
             name: I::NAME,
             sends: I::SENDS,
             attachments: I::ATTACHMENTS,
+            crossfades: I::CROSSFADES,
+            listens: I::LISTENS,
             params: I::Knobs::params,
             tail_s: |values| I::tail_s(&I::Knobs::read(&mut Values::new(values))),
             slot: Slot::new::<I>,

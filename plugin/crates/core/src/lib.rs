@@ -50,6 +50,7 @@ pub mod notes;
 pub mod params;
 mod processor;
 mod quanta;
+pub mod script;
 mod shared;
 mod supervision;
 mod transport;
@@ -65,6 +66,6 @@ pub use shared::{
 };
 pub use supervision::{
     Background, Chores, Handle, Inline, Pace, Patience, Runner, Slot, Status, WorkerThread,
-    contain, lock,
+    check_peak, contain, lock, thread_cpu_time,
 };
 pub use transport::{NOTE_LENGTHS, Transport};

@@ -1,4 +1,4 @@
-//! How a patch refers to a file that is too large to embed.
+//! How a patch refers to a file.
 
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
@@ -16,6 +16,8 @@ pub struct Link {
     pub raw: Option<String>,
     /// How many MiB its sound may take in memory.
     pub memory_mib: Option<u32>,
+    /// What the file held when it was chosen, as text with no spaces.
+    pub copy: Option<String>,
 }
 
 impl Link {
@@ -26,6 +28,9 @@ impl Link {
             match part.trim().split_once(' ') {
                 Some(("raw", layout)) if !layout.contains('.') => {
                     link.raw = Some(layout.to_owned())
+                }
+                Some(("copy", copy)) if !copy.contains(['.', ' ']) => {
+                    link.copy = Some(copy.to_owned())
                 }
                 Some((size, "bytes")) if size.parse::<u64>().is_ok() => {
                     link.size = size.parse().ok()
@@ -94,7 +99,8 @@ impl fmt::Display for Link {
         write!(f, "{}", self.path.display())?;
         self.size.iter().try_for_each(|size| write!(f, "{SEPARATOR}{size} bytes"))?;
         self.raw.iter().try_for_each(|layout| write!(f, "{SEPARATOR}raw {layout}"))?;
-        self.memory_mib.iter().try_for_each(|mib| write!(f, "{SEPARATOR}{mib} MiB"))
+        self.memory_mib.iter().try_for_each(|mib| write!(f, "{SEPARATOR}{mib} MiB"))?;
+        self.copy.iter().try_for_each(|copy| write!(f, "{SEPARATOR}copy {copy}"))
     }
 }
 
@@ -107,6 +113,7 @@ mod tests {
         for text in [
             "",
             "/a | b.wav",
+            "/a | copy of b.wasm | copy AGFzbQ==",
             "/x | raw meat.wav | 12 bytes",
             "/k.pcm | 4 bytes | raw u8,8000,1 | 64 MiB",
         ] {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 
 /// An instruction set that this CPU has. All of them give the same samples.
 #[derive(Clone, Copy, Debug)]
@@ -18,12 +18,17 @@ impl SimdLevel {
         let best = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         let vector = [
-            ("sse", best.as_sse4_2().map(Simd::level).or(best.as_sse2().map(Simd::level))),
-            ("avx2", best.as_avx2().map(Simd::level)),
-            ("avx512", best.as_avx512().map(Simd::level)),
+            (
+                "sse",
+                best.as_sse4_2()
+                    .map(fearless_simd::Simd::level)
+                    .or(best.as_sse2().map(fearless_simd::Simd::level)),
+            ),
+            ("avx2", best.as_avx2().map(fearless_simd::Simd::level)),
+            ("avx512", best.as_avx512().map(fearless_simd::Simd::level)),
         ];
         #[cfg(target_arch = "aarch64")]
-        let vector = [("neon", best.as_neon().map(Simd::level))];
+        let vector = [("neon", best.as_neon().map(fearless_simd::Simd::level))];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
         let vector = [("simd128", (!best.is_fallback()).then_some(best))];
 

@@ -11,8 +11,9 @@ use std::sync::Arc;
 
 use consort_editor::{MIN_SIZE, Preferences};
 use consort_measure::fixtures::{Wav, sine};
+use consort_measure::scripts;
+use consort_rack::Patch;
 use consort_rack::core::notes::Message;
-use consort_rack::{Catalog, Patch};
 use egui::{Key, Modifiers, PointerButton};
 
 use crate::rig::{RATE, Rig, preset};
@@ -38,11 +39,12 @@ fn main() {
             magnify(rig, 1.0);
         };
         tour(&mut open(preset("Scatter Field")), shoot);
-        let mut empty = Patch::new(Catalog::built_in());
+        let mut empty = Patch::new(consort_script::catalog());
         empty.name = "Bell".into();
         tour_sampler(&mut open(empty), shoot);
         tour_strings(&mut open(preset("Grand Piano")), "piano", shoot);
         tour_strings(&mut open(preset("Steel Guitar")), "pluck", shoot);
+        tour_scripts(&mut open(Patch::new(consort_script::catalog())), shoot);
         let mut broken = open(fragile::patch());
         broken.play(&[Message::note_on(0, fragile::BREAKING_KEY, 1.0)], 256);
         shoot(&mut broken, "failed-layer");
@@ -115,6 +117,36 @@ fn tour_strings(rig: &mut Rig, name: &str, shoot: impl Fn(&mut Rig, &str)) {
     shoot(rig, name);
     rig.click("Matrix page");
     shoot(rig, &format!("{name}-matrix"));
+}
+
+fn tour_scripts(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
+    let show = |rig: &mut Rig, name: &str| {
+        rig.play(&[48, 55, 64].map(|key| Message::note_on(0, key, 0.9)), 64);
+        (0..4).for_each(|_| _ = rig.play(&[], RATE / 30));
+        shoot(rig, name);
+    };
+    let (path, save) = (rig.path("epiano.wasm"), |path: &PathBuf, bytes: Vec<u8>| {
+        std::fs::write(path, bytes).expect("it can be written")
+    });
+    save(
+        &path,
+        std::fs::read(scripts::example("epiano").expect("the examples are built"))
+            .expect("it can be read"),
+    );
+    rig.open(&path);
+    show(rig, "script");
+    save(&path, scripts::crowded()[..40].to_vec());
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    show(rig, "script-broken-save");
+    save(&path, scripts::crowded());
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    show(rig, "script-crowded");
+    save(&path, scripts::on_a_note("unreachable"));
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    show(rig, "script-failed");
+    rig.click("More for the script");
+    rig.click("Clear");
+    show(rig, "script-empty");
 }
 
 fn tour_sampler(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use consort_instruments::sampler::RAW_EXTENSIONS;
 use consort_rack::core::notes::{Event, Message};
-use consort_rack::core::{Attachment, Storage};
+use consort_rack::core::{Attachment, Link, Storage};
 use consort_rack::formats::has_extension;
-use consort_rack::{LAYER_KEYS, LAYERS, Loaded, Patch, PresetSource};
+use consort_rack::{AttachmentKey, LAYER_KEYS, LAYERS, Loaded, Patch, PresetSource};
 use egui::Color32;
 
 use crate::library::{Done, Library};
@@ -17,7 +17,7 @@ use crate::routing::Routing;
 use crate::sound::Sound;
 use crate::views::{FileChooser, Notice, RawForm, SaveForm, Severity};
 use crate::widgets::entry::Entry;
-use crate::{Change, Folders, Host, relink, theme};
+use crate::{Change, Folders, Host, Reloader, relink, theme};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Page {
@@ -42,6 +42,7 @@ pub struct Desk {
     pub monitor: Monitor,
     pub routing: Routing,
     pub library: Library,
+    pub reloader: Reloader,
     pub preferences: Remembered,
     pub origin: Origin,
     pub layer: usize,
@@ -62,12 +63,13 @@ pub struct Desk {
 }
 
 impl Desk {
-    pub fn new(host: Box<dyn Host>, folders: &Folders) -> Self {
+    pub fn new(host: Box<dyn Host>, reloader: Reloader, folders: &Folders) -> Self {
         let sound = Sound::new(host);
         Self {
             monitor: Monitor::default(),
             routing: Routing::default(),
             library: Library::new(sound.catalog(), folders.presets.clone()),
+            reloader,
             preferences: Remembered::new(folders),
             origin: Origin::unknown(sound.patch()),
             layer: 0,
@@ -89,6 +91,10 @@ impl Desk {
     /// Takes in all that has happened since the last frame.
     pub fn catch_up(&mut self) {
         self.awaits_a_picture = false;
+        if self.reloader.has_reloaded() {
+            // Each step would bring back the script that it was made with.
+            self.sound.forget_steps();
+        }
         // Undo, too, can bring back another sound.
         if self.sound.refresh() || !self.origin.is_of(self.sound.patch()) {
             (self.origin, self.library.cursor) = (Origin::unknown(self.sound.patch()), None);
@@ -124,9 +130,13 @@ impl Desk {
             Done::Attached(index, other) => {
                 let mut outcome = Ok(());
                 self.sound.edit(|patch| {
+                    let path = |patch: &Patch| Link::parse(patch.attachment_text(index)).path;
+                    let is_another = path(patch) != path(&other);
                     outcome = patch.adopt(index, &other);
-                    forget_the_last_file(patch, index);
+                    forget_the_last_file(patch, index, is_another);
                 });
+                // The copy that plays may be the same, but its file is now followed.
+                self.sound.patch().attached(index).0.note_chosen();
                 self.notice =
                     outcome.err().map(|why| Notice::new(Severity::Error, why.to_string()));
             }
@@ -201,8 +211,8 @@ impl Desk {
                 self.library.folder.clone(),
             ),
             Purpose::Attachment(index) | Purpose::Relink(index) => {
-                let Attachment { file, extensions, storage, .. } =
-                    catalog.attachments()[index].declared;
+                let attachment = &catalog.attachments()[index];
+                let Attachment { file, extensions, .. } = attachment.declared;
                 let folder = self.preferences.now.folder.as_deref().unwrap_or("~");
                 let title = match purpose {
                     Purpose::Relink(_) => relink::title(self.sound.patch().attached(index)),
@@ -211,7 +221,7 @@ impl Desk {
                 self.chooser.open(
                     purpose,
                     title,
-                    (extensions, matches!(storage, Storage::Linked)),
+                    (extensions, takes_folders(attachment)),
                     folder.into(),
                 );
             }
@@ -283,10 +293,12 @@ impl Desk {
         let instrument = self.sound.kind(self.layer).map(|kind| format!("{layer}.{}.", kind.key));
         let taker = |owner: &str, must_link: bool| {
             catalog.attachments().iter().position(|attachment| {
-                let is_linked = matches!(attachment.declared.storage, Storage::Linked);
-                let fits = has_extension(path, attachment.declared.extensions)
-                    || (is_linked && path.is_dir());
-                attachment.key.starts_with(owner) && fits && (is_linked || !must_link)
+                let Attachment { storage, extensions, .. } = attachment.declared;
+                let fits =
+                    has_extension(path, extensions) || (takes_folders(attachment) && path.is_dir());
+                attachment.key.starts_with(owner)
+                    && fits
+                    && !(must_link && matches!(storage, Storage::Embedded(_)))
             })
         };
         let present = instrument
@@ -300,17 +312,27 @@ impl Desk {
         {
             Some(purpose) => self.open_for(purpose, path.to_owned()),
             None => {
-                let why = "it is no preset, tuning, instrument or audio file";
+                let why = "it is no preset, tuning, instrument, script or audio file";
                 self.tell(Severity::Error, format!("Can't load {}: {why}", path.display()));
             }
         }
     }
 }
 
+/// Only the sampler makes anything of one.
+fn takes_folders(attachment: &AttachmentKey) -> bool {
+    attachment.key.ends_with(".sampler.file")
+}
+
 /// Returns the controls that only make sense for one linked file to their defaults.
-fn forget_the_last_file(patch: &mut Patch, index: usize) {
+fn forget_the_last_file(patch: &mut Patch, index: usize, is_another: bool) {
     const KEYS: [&str; 6] = ["bank", "program", "root", "start", "loop", "knob"];
     let catalog = patch.catalog().clone();
+    if is_another && matches!(catalog.attachments()[index].declared.storage, Storage::Copied(_)) {
+        for slot in patch.slots_of(index) {
+            patch.set_value(slot, patch.held_for(slot, patch.params()[slot].default.into()).into());
+        }
+    }
     let Some(prefix) = catalog.attachments()[index].key.strip_suffix("file") else { return };
     for (index, param) in catalog.params().iter().enumerate() {
         if param

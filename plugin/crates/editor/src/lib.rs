@@ -15,6 +15,7 @@ mod origin;
 mod panels;
 mod preferences;
 mod relink;
+mod reloader;
 mod routing;
 mod sound;
 pub mod store;
@@ -35,6 +36,7 @@ pub use crate::host::{Change, Host, OwnRack};
 pub use crate::layout::Divide;
 
 pub use crate::preferences::{MIN_SIZE, Preferences};
+pub use crate::reloader::Reloader;
 pub use crate::store::Folders;
 pub use crate::views::Severity;
 use crate::views::Views;
@@ -53,8 +55,9 @@ pub struct Editor {
 
 impl Editor {
     /// An editor with no window yet. This reads no file and starts no thread.
-    pub fn new(host: impl Host + 'static, folders: &Folders) -> Self {
-        Self { desk: Desk::new(Box::new(host), folders), views: Views::default(), window: None }
+    pub fn new(host: impl Host + Clone + 'static, folders: &Folders) -> Self {
+        let desk = Desk::new(Box::new(host.clone()), Reloader::new(host), folders);
+        Self { desk, views: Views::default(), window: None }
     }
 
     /// Reads how a new window should open.
@@ -89,6 +92,7 @@ impl Editor {
         if let Some(left_s) = desk.sound.tend(mouse_is_down, now_s) {
             ui.ctx().request_repaint_after_secs(left_s as f32);
         }
+        desk.reloader.follow(desk.sound.patch());
         if desk.is_busy() {
             ui.ctx().request_repaint_after(REFRESH / 2);
         }

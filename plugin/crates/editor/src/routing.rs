@@ -48,7 +48,8 @@ impl Routing {
         let slots: Vec<_> = (1..).map_while(slot).collect();
         let is_free = |parts: &[usize; 4]| parts[..2].iter().any(|&part| sound.value(part) == 0.0);
         let route = |(slot, &[source, target, amount, via]): (usize, &[usize; 4])| {
-            let target = sound.index(&prefix, options(sound, target)[sound.value(target) as usize]);
+            let target =
+                sound.index(&prefix, &options(sound, target)[sound.value(target) as usize]);
             let live = monitor.gauges(layer).map(|gauges| {
                 gauges[gauges::TARGET_VALUES + slot] / catalog.params()[target].unit.scale()
             });
@@ -142,7 +143,7 @@ impl Routing {
     }
 }
 
-fn options(sound: &Sound, index: usize) -> &[&'static str] {
+fn options(sound: &Sound, index: usize) -> &[std::borrow::Cow<'static, str>] {
     match &sound.patch().catalog().params()[index].range {
         params::Range::Choice(names) => names,
         _ => unreachable!("a routing's sources and target are choices"),
@@ -155,7 +156,7 @@ fn named(name: &str) -> Source {
 
 /// What a routing's source or via stands at.
 pub fn chosen_source(sound: &Sound, index: usize) -> Source {
-    named(options(sound, index)[sound.value(index) as usize])
+    named(&options(sound, index)[sound.value(index) as usize])
 }
 
 /// Among [`Source::NAMES`].

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use consort_rack::core::instrument::Kind;
 use consort_rack::core::lock;
-use consort_rack::core::params::{Knobs, Values};
+use consort_rack::core::params::{Knobs, Param, Values};
 use consort_rack::{Catalog, LAYER_KEYS, Patch, Remote};
 
 use crate::{Change, Host};
@@ -55,9 +55,13 @@ impl Sound {
         self.patch = self.host.patch();
         self.stand_ins.clear();
         if has_restored {
-            (self.undo_steps, self.redo_steps) = Default::default();
+            self.forget_steps();
         }
         has_restored
+    }
+
+    pub fn forget_steps(&mut self) {
+        (self.undo_steps, self.redo_steps) = Default::default();
     }
 
     pub fn patch(&self) -> &Patch {
@@ -68,6 +72,11 @@ impl Sound {
         Arc::clone(self.patch.catalog())
     }
 
+    /// The parameters, with a script's knobs in place of their slots.
+    pub fn params(&self) -> Arc<[Param]> {
+        Arc::clone(self.patch.params())
+    }
+
     /// The index of a parameter that a view names.
     pub fn index(&self, prefix: &str, key: &str) -> usize {
         let key = format!("{prefix}.{key}");
@@ -75,7 +84,7 @@ impl Sound {
     }
 
     pub fn value(&self, index: usize) -> f32 {
-        self.patch.values()[index]
+        self.patch.shown(index)
     }
 
     pub fn get(&self, prefix: &str, key: &str) -> f32 {
@@ -96,7 +105,7 @@ impl Sound {
 
     /// Where a parameter stands along its knob's travel.
     pub fn position(&self, index: usize) -> f32 {
-        self.patch.catalog().params()[index].position(self.shown(index))
+        self.patch.params()[index].position(self.shown(index))
     }
 
     /// A struct of controls, as the code that renders it reads it. `first` is its first's index.
@@ -127,8 +136,8 @@ impl Sound {
     }
 
     pub fn set(&mut self, index: usize, value: f32) {
-        let value = self.patch.catalog().params()[index].snap(value.into());
-        if value != self.value(index) {
+        let value = self.patch.held_for(index, value.into());
+        if value != self.patch.values()[index] {
             self.hold(index);
             self.patch.set_value(index, value.into());
             self.host.set(index, value);
@@ -174,7 +183,7 @@ impl Sound {
         let before = std::mem::replace(&mut self.patch, patch);
         if before != self.patch {
             let moved = (0..before.values().len())
-                .filter(|&at| before.values()[at] != self.value(at))
+                .filter(|&at| before.values()[at] != self.patch.values()[at])
                 .collect();
             self.remember(match change {
                 Change::Load => Step::Load(Box::new(before)),
@@ -235,8 +244,12 @@ impl Sound {
             }
             Step::Load(patch) => self.swap(patch, Change::Load),
             Step::Edit(patch, moved) => {
-                for index in (0..patch.values().len()).filter(|index| !moved.contains(index)) {
-                    patch.set_value(index, self.value(index).into());
+                // A slot's position means nothing to another knob.
+                let (older, newer) = (Arc::clone(patch.params()), self.params());
+                for index in
+                    (0..older.len()).filter(|&at| !moved.contains(&at) && older[at] == newer[at])
+                {
+                    patch.set_value(index, self.patch.values()[index].into());
                 }
                 self.swap(patch, Change::Edit);
             }

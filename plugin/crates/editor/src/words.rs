@@ -1,6 +1,6 @@
 //! Values as the editor shows them, which is shorter than a host's text, and as users type them.
 
-use consort_rack::core::params::{AUTO, Param, Range, Unit};
+use consort_rack::core::params::{Param, Range, Unit};
 
 const NOTE_NAMES: [&str; 12] = ["C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"];
 
@@ -37,12 +37,14 @@ pub fn seconds(seconds: f32) -> String {
 
 pub fn value(param: &Param, value: f32) -> String {
     let is_least = value == param.bounds().0;
+    // A script's knob of the same name has no such meaning.
+    let is_ours = |name: &str| param.key.ends_with(name) && !param.key.contains(".script.");
     match (&param.range, param.unit) {
-        (Range::Choice(names), _) => choice(names[value as usize]),
+        (Range::Choice(names), _) => choice(&names[value as usize]),
         (Range::Switch, _) => (if is_least { "Off" } else { "On" }).to_owned(),
-        (Range::Whole(AUTO, _), _) if is_least => "Auto".to_owned(),
-        (_, Unit::None) if is_least && param.key.ends_with(".channel") => "All".to_owned(),
-        (_, Unit::Db) if is_least && param.key.ends_with(".level") => "−inf dB".to_owned(),
+        (Range::WholeOrAuto(_), _) if is_least => "Auto".to_owned(),
+        (_, Unit::None) if is_least && is_ours(".channel") => "All".to_owned(),
+        (_, Unit::Db) if is_least && is_ours(".level") => "−inf dB".to_owned(),
         (_, Unit::Db) => format!("{} dB", number((10.0 * value).round() / 10.0)),
         (_, Unit::Key) => key_name(value as u8),
         (_, Unit::Hz) if value >= 1e3 => format!("{} kHz", number(value / 1e3)),
@@ -64,13 +66,12 @@ pub fn parse(param: &Param, shown: f32, typed: &str) -> Option<f32> {
 
 #[cfg(test)]
 mod tests {
-    use consort_rack::Catalog;
 
     use super::*;
 
     #[test]
     fn what_a_knob_shows_can_be_typed_back() {
-        let catalog = Catalog::built_in();
+        let catalog = consort_script::catalog();
         let knobs =
             catalog.params().iter().filter(|param| !matches!(param.range, Range::Choice(_)));
         for param in knobs {
@@ -88,7 +89,7 @@ mod tests {
 
     #[test]
     fn a_bare_time_is_in_the_unit_that_was_shown() {
-        let catalog = Catalog::built_in();
+        let catalog = consort_script::catalog();
         let attack = &catalog.params()[catalog.index_of("a.synth.env1.attack").unwrap()];
         for (shown, typed, seconds) in [(0.2, "15", 0.015), (2.0, "15", 15.0), (0.2, "2 s", 2.0)] {
             assert_eq!(parse(attack, shown, typed), Some(seconds));

@@ -14,12 +14,22 @@ pub trait Performer {
     /// By how many frames its output lags.
     fn latency(&self) -> usize;
 
-    /// Renders one block. Each cue comes with its offset in the block.
+    /// Renders one block. Each cue comes with its offset in the block, and an input is as long as that.
+    fn perform_with(
+        &mut self,
+        input: Option<[&[f32]; 2]>,
+        out: [&mut [f32]; 2],
+        cues: &mut dyn Iterator<Item = (usize, Cue)>,
+    ) -> Result<(), Failed>;
+
+    /// The same with no input.
     fn perform(
         &mut self,
         out: [&mut [f32]; 2],
         cues: &mut dyn Iterator<Item = (usize, Cue)>,
-    ) -> Result<(), Failed>;
+    ) -> Result<(), Failed> {
+        self.perform_with(None, out, cues)
+    }
 }
 
 impl Performer for Rack {
@@ -27,12 +37,13 @@ impl Performer for Rack {
         Self::LATENCY
     }
 
-    fn perform(
+    fn perform_with(
         &mut self,
+        input: Option<[&[f32]; 2]>,
         out: [&mut [f32]; 2],
         cues: &mut dyn Iterator<Item = (usize, Cue)>,
     ) -> Result<(), Failed> {
-        self.process(out, cues.filter_map(Cue::for_the_rack));
+        self.process_with(input, out, cues.filter_map(Cue::for_the_rack));
         match self.layers().first_failure() {
             Some((name, failure)) => Err(format!("{name} failed: {failure}").into()),
             None => Ok(()),

@@ -22,7 +22,7 @@ pub const LAYER_KEYS: [&str; LAYERS] = ["a", "b", "c", "d"];
 /// A parameter's index is its place in [`params`](Self::params).
 pub struct Catalog {
     kinds: Vec<Kind>,
-    params: Vec<Param>,
+    pub(crate) params: Arc<[Param]>,
     indices: HashMap<String, usize>,
     attachments: Vec<AttachmentKey>,
     pub(crate) master: Range<usize>,
@@ -41,6 +41,8 @@ pub struct AttachmentKey {
     /// The part of the key that is its instrument's.
     pub(crate) prefix: String,
     pub(crate) default: Attached,
+    /// Whether its instrument crossfades to another by itself.
+    pub(crate) crossfades: bool,
 }
 
 /// Where one layer's parameters lie.
@@ -82,17 +84,18 @@ impl Catalog {
             params.len() - group.len()..params.len()
         };
         let mut attachments = Vec::new();
-        let mut attach = |declared: &[Attachment], prefix: &str| {
+        let mut attach = |declared: &[Attachment], prefix: &str, crossfades| {
             attachments.extend(declared.iter().map(|&declared| AttachmentKey {
                 key: format!("{prefix}.{}", declared.key),
                 declared,
                 prefix: prefix.to_owned(),
+                crossfades,
                 default: (declared.open)(declared.default).expect("a default can be opened"),
             }));
             attachments.len() - declared.len()..attachments.len()
         };
         let master = add(MasterKnobs::params(), "master", "Master");
-        let tuning = attach(&tuning::ATTACHMENTS, "master");
+        let tuning = attach(&tuning::ATTACHMENTS, "master", false);
         let layers = LAYER_KEYS.map(|key| {
             let name = key.to_uppercase();
             let choice = processor_choice(kinds, key == LAYER_KEYS[0]);
@@ -106,8 +109,9 @@ impl Catalog {
                 )
             });
             let instruments = instruments.collect();
-            let attachments =
-                kinds.iter().map(|kind| attach(kind.attachments, &format!("{key}.{}", kind.key)));
+            let attachments = kinds.iter().map(|kind| {
+                attach(kind.attachments, &format!("{key}.{}", kind.key), kind.crossfades)
+            });
             LayerIndices { processor, strip, instruments, attachments: attachments.collect(), name }
         });
         let effects =
@@ -121,7 +125,7 @@ impl Catalog {
         assert_eq!(indices.len(), params.len(), "two parameters have the same key");
         Arc::new(Self {
             kinds: kinds.to_vec(),
-            params,
+            params: params.into(),
             indices,
             attachments,
             master,
@@ -173,16 +177,6 @@ impl Catalog {
         let switches = EFFECTS.iter().map(|effect| format!("{}.on", effect.key));
         sends.chain(switches).filter_map(|key| self.index_of(&key)).collect()
     }
-
-    /// The key that somebody who typed `typed` most likely meant.
-    pub fn nearest_key(&self, typed: &str) -> &str {
-        let keys = self
-            .params
-            .iter()
-            .map(|param| &param.key)
-            .chain(self.attachments.iter().map(|a| &a.key));
-        nearest(typed, keys.map(String::as_str)).unwrap_or_default()
-    }
 }
 
 fn processor_choice(kinds: &[Kind], runs_the_first: bool) -> Param {
@@ -193,7 +187,7 @@ fn processor_choice(kinds: &[Kind], runs_the_first: bool) -> Param {
         help: "What the layer runs.".into(),
         unit: Unit::None,
         range: params::Range::Choice(
-            ["off"].into_iter().chain(kinds.iter().map(|k| k.key)).collect(),
+            ["off"].into_iter().chain(kinds.iter().map(|k| k.key)).map(Into::into).collect(),
         ),
         default: f32::from(u8::from(runs_the_first)),
         // A processor takes a moment to build, so a change couldn't land on its frame.

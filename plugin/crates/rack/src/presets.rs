@@ -8,7 +8,7 @@ use std::sync::Arc;
 use include_dir::{Dir, include_dir};
 
 use crate::catalog::nearest;
-use crate::{Catalog, Loaded, Patch, PatchError};
+use crate::{Catalog, Loaded, Patch, PatchError, Remark};
 
 /// The sound that Consort starts with.
 pub const DEFAULT_PRESET: &str = "Grand Piano";
@@ -128,7 +128,17 @@ impl Presets {
             Err(PresetError::Empty { path: path.to_owned() })
         } else {
             let mut loaded = self.parse(path, &text)?;
-            loaded.patch.resolve_links(path.parent().unwrap_or(path));
+            let Loaded { patch, remarks } = &mut loaded;
+            patch.resolve_links(path.parent().unwrap_or(path));
+            // A file that has only now been found may declare keys.
+            for remark in std::mem::take(remarks) {
+                remarks.extend(match remark {
+                    Remark::UnknownKey { key, .. } if patch.knows(&key) => {
+                        patch.take_up_foreign(&key)
+                    }
+                    remark => Some(remark),
+                });
+            }
             Ok(loaded)
         }
     }

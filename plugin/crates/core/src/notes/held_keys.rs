@@ -49,6 +49,11 @@ impl HeldKeys {
         self.0.iter().fold(0, |keys, held| keys | 1 << (held.key % 128))
     }
 
+    /// The keys that are down, oldest first.
+    pub fn iter(&self) -> impl Iterator<Item = NoteOn> {
+        self.0.iter().copied()
+    }
+
     /// The key that went down last.
     pub fn latest(&self) -> Option<NoteOn> {
         self.0.last().copied()

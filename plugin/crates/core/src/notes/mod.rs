@@ -6,7 +6,9 @@ mod channels;
 mod held_keys;
 mod message;
 mod note;
+mod record;
 mod ring;
+mod situation;
 
 pub use allocator::{Allocator, Command, Polyphony};
 pub use channel::Channel;
@@ -14,4 +16,6 @@ pub use channels::Channels;
 pub use held_keys::HeldKeys;
 pub use message::{CHANNELS, Dimension, Event, Message, NoteOn, Target, cc};
 pub use note::{Expression, Note};
+pub use record::Record;
 pub use ring::{EventRing, EventSender};
+pub use situation::Situation;

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Curve, Param, Range, Unit};
+use super::{AUTO, Curve, Param, Range, Unit};
 
 /// Declares a struct of controls. Each line has the help text, the key, the field and what kind of
 /// control it is.
@@ -195,18 +195,27 @@ pub struct Count {
     unit: Unit,
     bounds: (i32, i32),
     default: i32,
+    has_auto: bool,
 }
 
 impl Count {
     /// From `min` to `max`.
     pub const fn new(name: &'static str, unit: Unit, min: i32, max: i32, default: i32) -> Self {
-        Self { name, unit, bounds: (min, max), default }
+        Self { name, unit, bounds: (min, max), default, has_auto: false }
+    }
+
+    /// From 0 to `max`, or as by default [`AUTO`].
+    pub const fn or_auto(name: &'static str, unit: Unit, max: i32) -> Self {
+        Self { has_auto: true, ..Self::new(name, unit, AUTO, max, AUTO) }
     }
 }
 
 impl Declaration<i32> for Count {
     fn params(&self, key: &str, help: &str) -> Vec<Param> {
-        let range = Range::Whole(self.bounds.0, self.bounds.1);
+        let range = match self.bounds {
+            (_, max) if self.has_auto => Range::WholeOrAuto(max),
+            (min, max) => Range::Whole(min, max),
+        };
         single(key, self.name, help, self.unit, range, self.default as f32)
     }
 
@@ -269,7 +278,7 @@ impl<T> Choice<T> {
 
 impl<T: Copy + PartialEq> Declaration<T> for Choice<T> {
     fn params(&self, key: &str, help: &str) -> Vec<Param> {
-        let names = self.options.iter().map(|(name, _)| *name).collect();
+        let names = self.options.iter().map(|&(name, _)| name.into()).collect();
         let default = self.options.iter().position(|(_, option)| *option == self.default);
         let default = default.expect("the default is one of the options") as f32;
         let mut params = single(key, self.name, help, Unit::None, Range::Choice(names), default);

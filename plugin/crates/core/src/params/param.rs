@@ -1,5 +1,7 @@
 //! A parameter's range, its curve, and the grid that its values lie on.
 
+use std::borrow::Cow;
+
 use consort_dsp::{Real, math};
 
 /// One control, as hosts, patches and the command line see it.
@@ -62,6 +64,9 @@ pub enum Curve {
     Exponential,
     /// Fine at the low end, which may be zero: for times.
     Cubic,
+    /// Equal differences, on no grid: for a slot, which holds the position of a control that a
+    /// [`Resource`](crate::Resource) declares.
+    Slot,
 }
 
 /// The values that a parameter can take.
@@ -69,10 +74,12 @@ pub enum Curve {
 pub enum Range {
     /// Any number from the first to the second.
     Continuous(f32, f32, Curve),
-    /// Whole numbers from the first to the second. If the first is [`AUTO`], it reads as `auto`.
+    /// Whole numbers from the first to the second.
     Whole(i32, i32),
+    /// Whole numbers from 0 to this one, and [`AUTO`].
+    WholeOrAuto(i32),
     /// One of some names. The value is its index.
-    Choice(Vec<&'static str>),
+    Choice(Vec<Cow<'static, str>>),
     /// False or true: 0 or 1.
     Switch,
 }
@@ -90,6 +97,7 @@ impl Param {
         match &self.range {
             Range::Continuous(min, max, _) => (*min, *max),
             Range::Whole(min, max) => (*min as f32, *max as f32),
+            Range::WholeOrAuto(max) => (AUTO as f32, *max as f32),
             Range::Choice(names) => (0.0, (names.len() - 1) as f32),
             Range::Switch => (0.0, 1.0),
         }
@@ -98,6 +106,26 @@ impl Param {
     /// Whether it moves smoothly, rather than in steps.
     pub fn is_continuous(&self) -> bool {
         matches!(self.range, Range::Continuous(..))
+    }
+
+    /// Whether it holds the position of a control that is declared elsewhere.
+    pub fn is_slot(&self) -> bool {
+        matches!(self.range, Range::Continuous(_, _, Curve::Slot))
+    }
+
+    /// Whether it is a number, rather than a choice or a switch.
+    pub fn is_number(&self) -> bool {
+        !matches!(self.range, Range::Choice(_) | Range::Switch)
+    }
+
+    /// What a slot holds for a value of this control. Its default needn't lie on the grid.
+    pub fn to_slot(&self, value: f64) -> f32 {
+        self.position(if value as f32 == self.default { self.default } else { self.snap(value) })
+    }
+
+    /// Undoes [`to_slot`](Self::to_slot).
+    pub fn in_slot(&self, position: f32) -> f32 {
+        if position == self.position(self.default) { self.default } else { self.value_at(position) }
     }
 
     /// The nearest value on the parameter's grid, or the default for NaN. Every value, from any
@@ -110,6 +138,7 @@ impl Param {
         let value = value.clamp(f64::from(min), f64::from(max));
         // The grid is decimal so that typed values lie on it. Linear ranges have one step size.
         let magnitude = match self.range {
+            Range::Continuous(_, _, Curve::Slot) => return value as f32 + 0.0,
             Range::Continuous(_, _, Curve::Linear) => f64::from(max.max(-min)),
             Range::Continuous(..) => value.max(0.1),
             _ => return libm::round(value) as f32 + 0.0,

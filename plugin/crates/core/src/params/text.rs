@@ -8,6 +8,17 @@ impl Unit {
         self.spellings().first().map_or("", |(symbol, _)| symbol)
     }
 
+    /// The unit that goes by this symbol, in any letter case.
+    pub fn of_symbol(symbol: &str) -> Option<Self> {
+        let spells = |unit: &Self| {
+            let mut spellings = unit.spellings().iter();
+            spellings.any(|(own, size)| *size == 1.0 && own.eq_ignore_ascii_case(symbol))
+        };
+        [Self::Db, Self::Hz, Self::Seconds, Self::Percent, Self::Semitones, Self::Cents]
+            .into_iter()
+            .find(spells)
+    }
+
     /// The symbols that may be typed, each with its size in this unit.
     fn spellings(self) -> &'static [(&'static str, f64)] {
         match self {
@@ -52,24 +63,28 @@ impl Param {
     /// A value with its unit, as a host shows it.
     pub fn format(&self, value: f32) -> String {
         match &self.range {
-            Range::Choice(names) => names[value as usize].to_owned(),
+            Range::Choice(names) => names[value as usize].to_string(),
             Range::Switch => (value != 0.0).to_string(),
-            Range::Whole(AUTO, _) if value < 0.0 => "auto".to_owned(),
+            Range::WholeOrAuto(_) if value < 0.0 => "auto".to_owned(),
             _ => format!("{value} {}", self.unit.symbol()).trim_end().to_owned(),
         }
     }
 
     /// Reads a typed value. The result isn't snapped, so it may lie out of range.
     pub fn parse(&self, text: &str) -> Option<f64> {
-        let index_in =
-            |names: &[&str]| names.iter().position(|name| name.eq_ignore_ascii_case(text.trim()));
+        let is = |name: &str| name.eq_ignore_ascii_case(text.trim());
         match &self.range {
-            Range::Choice(names) => index_in(names).map(|index| index as f64),
-            Range::Switch => {
-                index_in(&["false", "true", "off", "on", "0", "1"]).map(|index| (index % 2) as f64)
+            Range::Choice(names) => {
+                names.iter().position(|name| is(name)).map(|index| index as f64)
             }
-            Range::Whole(AUTO, _) if index_in(&["auto"]).is_some() => Some(AUTO.into()),
-            Range::Whole(..) => self.unit.parse(text).filter(|value| *value == libm::trunc(*value)),
+            Range::Switch => ["false", "true", "off", "on", "0", "1"]
+                .into_iter()
+                .position(is)
+                .map(|index| (index % 2) as f64),
+            Range::WholeOrAuto(_) if is("auto") => Some(AUTO.into()),
+            Range::Whole(..) | Range::WholeOrAuto(_) => {
+                self.unit.parse(text).filter(|value| *value == libm::trunc(*value))
+            }
             Range::Continuous(..) => self.unit.parse(text),
         }
     }
@@ -80,7 +95,7 @@ impl Param {
         match &self.range {
             Range::Choice(names) => names.join(", "),
             Range::Switch => "false, true".to_owned(),
-            Range::Whole(AUTO, _) => format!("auto, or whole numbers from 0 to {max}"),
+            Range::WholeOrAuto(_) => format!("auto, or whole numbers from 0 to {max}"),
             Range::Whole(..) => format!("whole numbers from {min} to {}", self.format(max)),
             Range::Continuous(..) => format!("{min} to {}", self.format(max)),
         }

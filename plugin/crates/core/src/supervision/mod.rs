@@ -16,9 +16,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use background::{Background, Chores, Inline, WorkerThread};
 pub use handle::Handle;
 pub use patience::Patience;
-pub use runner::Runner;
+pub use runner::{Runner, check_peak};
 pub use slot::{Slot, Status, lock};
-pub use watchdog::Pace;
+pub use watchdog::{Pace, thread_cpu_time};
 
 use crate::Failure;
 

@@ -14,8 +14,9 @@ const POLL: Duration = Duration::from_micros(50);
 /// as long as its owner [`allow`](Self::allow)s. Clones share that allowance.
 #[derive(Clone)]
 pub struct Patience {
-    is_offline: bool,
-    epoch: Instant,
+    pace: Pace,
+    /// Only a live render has one, since a script has no clock to read.
+    epoch: Option<Instant>,
     /// Since the epoch.
     deadline_ns: Arc<AtomicU64>,
 }
@@ -27,20 +28,26 @@ impl Patience {
     /// With no allowance, unless `pace` is offline.
     pub fn new(pace: Pace) -> Self {
         Self {
-            is_offline: pace == Pace::Offline,
-            epoch: Instant::now(),
+            pace,
+            epoch: (pace != Pace::Offline).then(Instant::now),
             deadline_ns: Arc::default(),
         }
     }
 
     /// Whether the render has no deadline.
     pub fn is_offline(&self) -> bool {
-        self.is_offline
+        self.pace == Pace::Offline
+    }
+
+    /// What it was made for.
+    pub fn pace(&self) -> Pace {
+        self.pace
     }
 
     /// Sets the moment until which a live render may wait, if any.
     pub fn allow(&self, deadline: Option<Instant>) {
-        let since = deadline.map_or(Duration::ZERO, |deadline| deadline - self.epoch);
+        let since =
+            deadline.zip(self.epoch).map_or(Duration::ZERO, |(deadline, epoch)| deadline - epoch);
         self.deadline_ns.store(since.as_nanos() as u64, Relaxed);
     }
 
@@ -49,12 +56,12 @@ impl Patience {
         let mut deadline = None;
         while !has_come() {
             let now = Instant::now();
-            let deadline = *deadline.get_or_insert_with(|| match self.is_offline {
-                true => now + Self::LIMIT,
-                false => self.epoch + Duration::from_nanos(self.deadline_ns.load(Relaxed)),
+            let deadline = *deadline.get_or_insert_with(|| match self.epoch {
+                None => now + Self::LIMIT,
+                Some(epoch) => epoch + Duration::from_nanos(self.deadline_ns.load(Relaxed)),
             });
             if now >= deadline {
-                return if self.is_offline {
+                return if self.is_offline() {
                     Err(Failure::Stalled(Self::LIMIT))
                 } else {
                     Ok(false)

@@ -4,7 +4,7 @@ use consort_dsp::{Frames, QUANTUM, Quantum, math, vectorize};
 
 use super::slot::{Presence, Tenant};
 use super::watchdog::Watchdog;
-use super::{Background, Chores, Pace, Slot, contain};
+use super::{Background, Chores, Pace, Slot, Status, contain};
 use crate::{Activity, Failure, Setup};
 
 /// +40 dBFS.
@@ -42,6 +42,14 @@ impl Runner {
     /// As [`Slot::want`], and has the chores done.
     pub fn want(&mut self, slot: &Slot, wanted: bool) {
         if slot.want(wanted) {
+            self.background.wake();
+        }
+    }
+
+    /// Has a processor that has failed built again, with a fresh allowance of restarts.
+    pub fn pardon(&mut self, slot: &Slot) {
+        if matches!(slot.status(), Status::Failed | Status::Starting) {
+            slot.pardon();
             self.background.wake();
         }
     }
@@ -96,17 +104,23 @@ impl Runner {
         tenant.gain = (from + if wanted { step } else { -step }).clamp(0.0, 1.0);
         vectorize!(self.setup.simd, simd => {
             for channel in block {
-                let peak = channel.load(simd).peak();
-                if !peak.is_finite() {
-                    return Err(Failure::NotFinite);
-                } else if peak > MAX_SAMPLE {
-                    return Err(Failure::TooLoud);
-                } else if from < 1.0 || !wanted {
+                check_peak(channel.load(simd).peak())?;
+                if from < 1.0 || !wanted {
                     let fade = math::ease(Frames::ramp(simd, from, tenant.gain));
                     channel.store(channel.load(simd) * fade);
                 }
             }
             Ok(activity)
         })
+    }
+}
+
+/// Fails for the peak of a block that no sound has.
+#[inline(always)]
+pub fn check_peak(peak: f32) -> Result<(), Failure> {
+    match peak {
+        ..=MAX_SAMPLE => Ok(()),
+        _ if peak.is_finite() => Err(Failure::TooLoud),
+        _ => Err(Failure::NotFinite),
     }
 }

@@ -137,8 +137,12 @@ impl Slot {
 
     /// Rebuilds a failed processor on this thread, with a fresh allowance of restarts.
     pub fn restart(&self) {
-        self.0.pardoned.store(true, Ordering::Release);
+        self.pardon();
         self.tend();
+    }
+
+    pub(super) fn pardon(&self) {
+        self.0.pardoned.store(true, Ordering::Release);
     }
 
     /// Stops waiting for a processor that is slow to start, and records that as its failure.

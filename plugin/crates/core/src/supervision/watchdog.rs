@@ -73,7 +73,8 @@ impl Watchdog {
     }
 }
 
-fn thread_cpu_time() -> Duration {
+/// The CPU time that this thread has used. It costs a system call.
+pub fn thread_cpu_time() -> Duration {
     #[cfg(any(unix, windows))]
     if let Ok(time) = cpu_time::ThreadTime::try_now() {
         return time.as_duration();

@@ -2,12 +2,14 @@
 
 mod plain;
 mod sampler;
+mod script;
 mod strings;
 mod synth;
 
 use consort_instruments::{Piano, Pluck, Sampler, Synth};
 use consort_rack::LAYER_KEYS;
 use consort_rack::core::instrument::Instrument;
+use consort_script::Script;
 use egui::{Align, Rect, Ui, vec2};
 
 use crate::desk::Desk;
@@ -32,6 +34,7 @@ impl Panels {
             Sampler::KEY => self.sampler.show(ui, desk, rect, &prefix),
             Piano::KEY => self.strings.show_piano(ui, desk, rect, &prefix),
             Pluck::KEY => self.strings.show_pluck(ui, desk, rect, &prefix),
+            Script::KEY => script::show(ui, desk, rect),
             _ => plain::show(ui, desk, rect, &prefix),
         }
     }

@@ -39,7 +39,7 @@ impl Notice {
 
 pub fn show(ui: &Ui, desk: &mut Desk, page: Rect) {
     if let Some(index) = desk.learning() {
-        let name = &desk.sound.patch().catalog().params()[index].name;
+        let name = &desk.sound.patch().params()[index].name;
         if banner(ui, page, &format!("Move a MIDI controller for {name}."), theme::WARNING) {
             desk.learn(None);
         }

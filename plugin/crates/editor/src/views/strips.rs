@@ -29,8 +29,10 @@ fn status(desk: &Desk, layer: usize) -> (&'static str, Color32) {
     match desk.sound.patch().readiness(layer) {
         Readiness::Opening | Readiness::Loading(_) => return ("Loading", theme::WARNING),
         Readiness::Incomplete(_) => return ("Missing", theme::WARNING),
-        Readiness::Failed(_) => return ("No file", theme::BAD),
-        Readiness::Ready => {}
+        Readiness::Failed(_) if desk.monitor.meters.layers[layer].status != Status::Failed => {
+            return ("No file", theme::BAD);
+        }
+        Readiness::Failed(_) | Readiness::Ready => {}
     }
     match desk.monitor.meters.layers[layer].status {
         Status::Stopped => ("", theme::FAINT),

@@ -1,6 +1,7 @@
 //! Controls for choices and switches.
 
-use consort_rack::Catalog;
+use std::borrow::Cow;
+
 use consort_rack::core::params::{Param, Range};
 use egui::{Align, Color32, Rect, Role, Ui, vec2};
 
@@ -11,20 +12,20 @@ use crate::{Divide, theme, words};
 
 /// What each of a parameter's choices is called. One that is the key of another parameter of the
 /// same instrument, as a routing's target is, has that one's name.
-fn name_of(desk: &Desk, catalog: &Catalog, param: &Param, choice: &str) -> String {
+fn name_of(desk: &Desk, params: &[Param], param: &Param, choice: &str) -> String {
     let macro_name = choice.strip_prefix("macro").and_then(|number| {
         let name = desk.sound.patch().macro_names.get(number.parse::<usize>().ok()? - 1)?;
         (!name.is_empty()).then(|| format!("{number}: {name}"))
     });
     let target_name = || {
         let instrument = param.key.strip_suffix(".target")?.rsplit_once('.')?.0;
-        let target = &catalog.params()[catalog.index_of(&format!("{instrument}.{choice}"))?];
+        let target = &params[desk.sound.patch().index_of(&format!("{instrument}.{choice}"))?];
         Some(target.name.splitn(3, ' ').last()?.to_owned())
     };
     macro_name.or_else(target_name).unwrap_or_else(|| words::choice(choice))
 }
 
-fn choices(param: &Param) -> &[&'static str] {
+fn choices(param: &Param) -> &[Cow<'static, str>] {
     match &param.range {
         Range::Choice(names) => names,
         _ => &[],
@@ -33,14 +34,14 @@ fn choices(param: &Param) -> &[&'static str] {
 
 /// A menu of the choices.
 pub fn list(ui: &Ui, desk: &mut Desk, rect: Rect, control: Control) {
-    let (catalog, index) = (desk.sound.catalog(), control.index);
-    let (param, current) = (&catalog.params()[index], desk.sound.value(index) as usize);
-    let text = Text::label(name_of(desk, &catalog, param, choices(param)[current]));
+    let (params, index) = (desk.sound.params(), control.index);
+    let (param, current) = (&params[index], desk.sound.value(index) as usize);
+    let text = Text::label(name_of(desk, &params, param, &choices(param)[current]));
     let ink = if control.is_idle { theme::FAINT } else { theme::TEXT };
     let response = dropdown(ui, rect, &param.name, text.colour(ink));
     menu(&response, |ui| {
         for (place, choice) in choices(param).iter().enumerate() {
-            if menu_item(ui, &name_of(desk, &catalog, param, choice), place == current) {
+            if menu_item(ui, &name_of(desk, &params, param, choice), place == current) {
                 desk.sound.set(index, place as f32);
             }
         }
@@ -50,8 +51,8 @@ pub fn list(ui: &Ui, desk: &mut Desk, rect: Rect, control: Control) {
 
 /// All the choices side by side, at the right end of `row`, which loses that room.
 pub fn segments(ui: &Ui, desk: &mut Desk, row: &mut Rect, control: Control, suffix: &str) {
-    let (catalog, index) = (desk.sound.catalog(), control.index);
-    let param = &catalog.params()[index];
+    let (params, index) = (desk.sound.params(), control.index);
+    let param = &params[index];
     let texts: Vec<_> =
         choices(param).iter().map(|choice| words::choice(choice) + suffix).collect();
     let width = |text: &String| Text::label(text).lay_out(ui, row.width()).size().x + 14.0;
@@ -74,8 +75,8 @@ pub fn segments(ui: &Ui, desk: &mut Desk, row: &mut Rect, control: Control, suff
 
 /// A button that is lit while its switch is on.
 pub fn toggle(ui: &Ui, desk: &mut Desk, rect: Rect, index: usize, (text, colour): (Text, Color32)) {
-    let (catalog, is_on) = (desk.sound.catalog(), desk.sound.value(index) != 0.0);
-    let button = Button::new(&catalog.params()[index].name).text(text).role(Role::Switch);
+    let (params, is_on) = (desk.sound.params(), desk.sound.value(index) != 0.0);
+    let button = Button::new(&params[index].name).text(text).role(Role::Switch);
     let response = button.lit(is_on, colour).show(ui, rect);
     if response.clicked() {
         desk.sound.set(index, f32::from(!is_on));
@@ -91,8 +92,8 @@ pub fn switch(ui: &Ui, desk: &mut Desk, rect: Rect, index: usize) {
 
 /// A choice or a switch in the place of a knob.
 pub fn cell(ui: &Ui, desk: &mut Desk, cell: Rect, control: Control) {
-    let catalog = desk.sound.catalog();
-    let (param, [label, middle, _]) = (&catalog.params()[control.index], knob::cell_parts(cell));
+    let params = desk.sound.params();
+    let (param, [label, middle, _]) = (&params[control.index], knob::cell_parts(cell));
     let colour = if control.is_idle { theme::FAINT } else { theme::MUTED };
     Text::label(control.label(param)).colour(colour).paint(ui, label, Align::Center);
     let middle = middle.translate(vec2(0.0, 2.0)).band(theme::ROW_HEIGHT);

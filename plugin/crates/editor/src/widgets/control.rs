@@ -1,7 +1,7 @@
 //! What every control of a parameter does, whatever it looks like.
 
 use consort_instruments::Source;
-use consort_rack::core::params::{Param, Range};
+use consort_rack::core::params::Param;
 use egui::accesskit::{Action, ActionData};
 use egui::{
     Event, EventFilter, Key, MouseWheelUnit, Popup, Rect, Response, RichText, Sense,
@@ -66,19 +66,19 @@ pub fn grid(
     (columns, rows): (usize, usize),
     controls: &[Control],
 ) {
-    let catalog = desk.sound.catalog();
+    let params = desk.sound.params();
     for (&control, cell) in controls.iter().zip(rect.grid(columns, rows)) {
-        match catalog.params()[control.index].range {
-            Range::Continuous(..) | Range::Whole(..) => _ = knob::show(ui, desk, cell, control),
-            Range::Choice(_) | Range::Switch => choice::cell(ui, desk, cell, control),
+        match params[control.index].is_number() {
+            true => _ = knob::show(ui, desk, cell, control),
+            false => choice::cell(ui, desk, cell, control),
         }
     }
 }
 
 /// Makes `rect` move a parameter. `travel` is how far a point of dragging moves it, along each axis.
 pub fn operate(ui: &Ui, desk: &mut Desk, rect: Rect, index: usize, travel: Vec2) -> Response {
-    let catalog = desk.sound.catalog();
-    let param = &catalog.params()[index];
+    let params = desk.sound.params();
+    let param = &params[index];
     let response = ui.interact(rect, ui.make_persistent_id(index), Sense::click_and_drag());
     drag(ui, desk, &response, index, travel);
     if response.double_clicked() {
@@ -125,7 +125,7 @@ pub fn drag(ui: &Ui, desk: &mut Desk, response: &Response, index: usize, travel:
     {
         *position =
             (*position + moved.dot(travel) * if is_fine { FINE } else { 1.0 }).clamp(0.0, 1.0);
-        desk.sound.set(index, desk.sound.catalog().params()[index].value_at(*position));
+        desk.sound.set(index, desk.sound.params()[index].value_at(*position));
     }
     if is_held {
         desk.sound.hold(index);
@@ -135,9 +135,8 @@ pub fn drag(ui: &Ui, desk: &mut Desk, response: &Response, index: usize, travel:
 
 /// Moves a stepped parameter by whole steps, and a continuous one by shares of its travel.
 fn step(ui: &Ui, desk: &mut Desk, index: usize, steps: f32, share: f32) {
-    let catalog = desk.sound.catalog();
-    let (param, (now_s, is_fine)) =
-        (&catalog.params()[index], ui.input(|i| (i.time, i.modifiers.shift)));
+    let params = desk.sound.params();
+    let (param, (now_s, is_fine)) = (&params[index], ui.input(|i| (i.time, i.modifiers.shift)));
     let value = if param.is_continuous() {
         param
             .value_at(desk.sound.position(index) + steps * share * if is_fine { FINE } else { 1.0 })
@@ -160,7 +159,7 @@ pub fn turn_wheel(ui: &Ui, desk: &mut Desk, response: &Response, index: usize) {
         };
         input.events.iter().map(notches).sum()
     });
-    if notches != 0.0 && !desk.sound.catalog().params()[index].is_continuous() {
+    if notches != 0.0 && !desk.sound.params()[index].is_continuous() {
         notches = ui.data_mut(|data| {
             let saved_up = data.get_temp_mut_or(response.id.with("notches"), 0.0_f32);
             let all = *saved_up + notches;
@@ -185,8 +184,8 @@ fn press_keys(ui: &Ui, desk: &mut Desk, response: &Response, index: usize) {
     if steps != 0.0 {
         step(ui, desk, index, steps, ARROW_STEP);
     }
-    let catalog = desk.sound.catalog();
-    let (param, (least, most)) = (&catalog.params()[index], catalog.params()[index].bounds());
+    let params = desk.sound.params();
+    let (param, (least, most)) = (&params[index], params[index].bounds());
     let default = param.default;
     for (key, value) in
         [(Key::Home, least), (Key::End, most), (Key::Delete, default), (Key::Backspace, default)]
@@ -233,7 +232,7 @@ pub fn explain(ui: &Ui, desk: &mut Desk, response: &Response, index: usize) {
         });
     } else if response.hovered() {
         response.clone().on_hover_ui(|ui| {
-            let param = &desk.sound.patch().catalog().params()[index];
+            let param = &desk.sound.patch().params()[index];
             let title = format!("{}: {}", param.name, words::value(param, desk.sound.value(index)));
             ui.label(RichText::new(title).font(theme::bold(12.0)));
             ui.weak(param.help.replace('`', ""));
@@ -248,11 +247,9 @@ fn fill_menu(ui: &mut Ui, desk: &mut Desk, response: &Response, index: usize) {
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.spacing_mut().button_padding.x = theme::PADDING;
-    let catalog = desk.sound.catalog();
-    let param = &catalog.params()[index];
-    if matches!(param.range, Range::Continuous(..) | Range::Whole(..))
-        && menu_item(ui, "Type a value…", false)
-    {
+    let params = desk.sound.params();
+    let param = &params[index];
+    if param.is_number() && menu_item(ui, "Type a value…", false) {
         desk.entry = Some(Entry::new(desk, Subject::Value(index), response));
     }
     if menu_item(ui, "Reset", false) {

@@ -34,7 +34,7 @@ impl Entry {
         let (shown, text) = match subject {
             Subject::Value(index) => {
                 let value = desk.sound.value(index);
-                (value, words::value(&patch.catalog().params()[index], value))
+                (value, words::value(&patch.params()[index], value))
             }
             Subject::MacroName(index) => {
                 (0.0, patch.macro_names.get(index).cloned().unwrap_or_default())
@@ -59,8 +59,8 @@ impl Entry {
             // The text is rounded, and the value isn't to be.
             _ if !self.is_changed => {}
             Subject::Value(index) => {
-                let catalog = desk.sound.catalog();
-                let param = &catalog.params()[index];
+                let params = desk.sound.params();
+                let param = &params[index];
                 let value = words::parse(param, self.shown, &self.text);
                 desk.sound.set(
                     index,

@@ -60,16 +60,16 @@ pub fn origin(param: &Param) -> f32 {
 }
 
 pub fn show(ui: &Ui, desk: &mut Desk, cell: Rect, control: Control) -> Response {
-    let catalog = desk.sound.catalog();
-    let label = Text::label(control.label(&catalog.params()[control.index]));
+    let params = desk.sound.params();
+    let label = Text::label(control.label(&params[control.index]));
     let colour = if control.is_idle { theme::FAINT } else { theme::MUTED };
     label.colour(colour).paint(ui, cell_parts(cell)[0], Align::Center);
     without_label(ui, desk, cell, control)
 }
 
 pub fn without_label(ui: &Ui, desk: &mut Desk, cell: Rect, control: Control) -> Response {
-    let (catalog, index) = (desk.sound.catalog(), control.index);
-    let (param, [_, middle, value]) = (&catalog.params()[index], cell_parts(cell));
+    let (params, index) = (desk.sound.params(), control.index);
+    let (param, [_, middle, value]) = (&params[index], cell_parts(cell));
     let response = control::operate(ui, desk, middle.union(value), index, TRAVEL);
     if response.clicked() && response.interact_pointer_pos().is_some_and(|at| value.contains(at)) {
         desk.entry = Some(Entry::new(desk, Subject::Value(index), &response));
@@ -139,7 +139,7 @@ fn show_routes(ui: &Ui, desk: &mut Desk, dial: &Dial, index: usize) {
         dial.arc(ui.painter(), [from, position + depth(route)], dial.radius + 1.0, stroke);
     }
     if let Some(live) = routes.first().and_then(|route| route.live) {
-        let position = desk.sound.patch().catalog().params()[index].position(live);
+        let position = desk.sound.patch().params()[index].position(live);
         ui.painter().circle(
             dial.point(position, dial.radius),
             2.5,

@@ -99,7 +99,7 @@ impl Plot {
             if let Some((index, span)) = axis {
                 control::drag(ui, desk, &response, index, span * direction);
                 if response.double_clicked() {
-                    desk.sound.set(index, desk.sound.catalog().params()[index].default);
+                    desk.sound.set(index, desk.sound.params()[index].default);
                 }
             }
         }

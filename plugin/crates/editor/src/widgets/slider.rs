@@ -26,8 +26,8 @@ fn stretch(ui: &Ui, track: Rect, [from, to]: [f32; 2], colour: Color32) {
 
 /// A slider, with its value in `value_width` on its right.
 pub fn show(ui: &Ui, desk: &mut Desk, mut rect: Rect, control: Control, value_width: f32) {
-    let (catalog, index) = (desk.sound.catalog(), control.index);
-    let (param, whole) = (&catalog.params()[index], rect);
+    let (params, index) = (desk.sound.params(), control.index);
+    let (param, whole) = (&params[index], rect);
     let value = rect.cut_right(value_width);
     let track = rect.shrink2(vec2(0.5 * HANDLE.x, 0.0)).band(4.0);
     // A short one needs a finer touch than its handle suggests.
@@ -50,7 +50,7 @@ pub fn show(ui: &Ui, desk: &mut Desk, mut rect: Rect, control: Control, value_wi
 pub fn number(ui: &Ui, desk: &mut Desk, rect: Rect, control: Control) {
     ui.painter().rect_filled(rect, theme::RADIUS, theme::WELL);
     control::operate(ui, desk, rect, control.index, knob::TRAVEL);
-    let param = &desk.sound.patch().catalog().params()[control.index];
+    let param = &desk.sound.patch().params()[control.index];
     let ink = if control.is_idle { theme::FAINT } else { theme::TEXT };
     Text::label(words::value(param, desk.sound.value(control.index))).colour(ink).paint(
         ui,
@@ -83,6 +83,6 @@ pub fn range(ui: &Ui, desk: &mut Desk, track: Rect, ends: [usize; 2]) {
 
 /// A range's two ends in words.
 pub fn range_text(desk: &Desk, ends: [usize; 2]) -> String {
-    let params = desk.sound.patch().catalog().params();
+    let params = desk.sound.patch().params();
     ends.map(|index| words::value(&params[index], desk.sound.value(index))).join(" to ")
 }

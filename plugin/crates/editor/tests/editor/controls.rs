@@ -10,7 +10,7 @@ use crate::*;
 const CUTOFF: &str = "A Synth Cutoff";
 
 fn position(rig: &Rig, key: &str) -> f32 {
-    Catalog::built_in().params()[index(key)].position(rig.get(key))
+    consort_script::catalog().params()[index(key)].position(rig.get(key))
 }
 
 /// What the host has been told since the last call, with each run of settings as one.

@@ -36,7 +36,7 @@ fn a_table_that_is_chosen_in_the_window_is_embedded_and_heard() {
     rig.click("Third.WAV");
     assert!(cents(rig.spectrum().strongest_hz(), 660.0).abs() < 1.0);
     rig.assert_sounds_like(
-        &Patch::parse(Catalog::built_in(), &rig.patch().to_string()).unwrap().patch,
+        &Patch::parse(consort_script::catalog(), &rig.patch().to_string()).unwrap().patch,
     );
 
     rig.click("Osc 1 Table");

@@ -9,18 +9,19 @@ mod presets;
 mod rig;
 mod routing;
 mod sampler;
+mod script;
 mod strings;
 mod window;
 
 use consort_editor::Host;
 use consort_measure::{Spectrum, first_difference, peak};
+use consort_rack::Patch;
 use consort_rack::core::notes::Message;
-use consort_rack::{Catalog, Patch};
 
 use crate::rig::{RATE, Rig, offline_rack, preset, render};
 
 fn index(key: &str) -> usize {
-    Catalog::built_in().index_of(key).unwrap()
+    consort_script::catalog().index_of(key).unwrap()
 }
 
 /// "Init Saw" with `key=value` settings, parted by spaces.

@@ -17,7 +17,7 @@ fn save_as(rig: &mut Rig, name: &str) {
 #[test]
 fn stepping_reaches_every_preset_and_each_sounds_as_its_file_does() {
     let (mut rig, mut seen) = (Rig::new(saw("")), Vec::new());
-    let presets = Presets::factory(Catalog::built_in());
+    let presets = Presets::factory(consort_script::catalog());
     for _ in presets.names() {
         rig.click("Next preset");
         let name = rig.patch().name;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use consort_editor::{Change, Editor, Folders, Host, OwnRack, Preferences, theme};
 use consort_rack::core::notes::Message;
 use consort_rack::core::{Inline, Pace, lock};
-use consort_rack::{Catalog, Options, Patch, Presets, Rack, Remote};
+use consort_rack::{Options, Patch, Presets, Rack, Remote};
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Vec2};
 use egui_kittest::kittest::Queryable;
 use egui_kittest::{Harness, Node};
@@ -23,6 +23,7 @@ pub enum Told {
     End(usize),
 }
 
+#[derive(Clone)]
 struct Listener(OwnRack, Arc<Mutex<Vec<Told>>>);
 
 impl Host for Listener {
@@ -53,7 +54,7 @@ impl Host for Listener {
 }
 
 pub fn preset(name: &str) -> Patch {
-    Presets::factory(Catalog::built_in()).load(name).unwrap().patch
+    Presets::factory(consort_script::catalog()).load(name).unwrap().patch
 }
 
 pub fn offline_rack(patch: &Patch) -> Rack {

@@ -19,7 +19,7 @@ fn semitones(rig: &mut Rig) -> f64 {
 #[test]
 fn a_source_that_is_dropped_on_a_knob_moves_it_by_the_depth_of_its_dot() {
     let text = "macros = ['Tone']\nmaster.macro1 = 50\na.synth.osc1.wave = 'sine'";
-    let plain = Patch::parse(Catalog::built_in(), text).unwrap().patch;
+    let plain = Patch::parse(consort_script::catalog(), text).unwrap().patch;
     let mut rig = Rig::new(plain.clone());
     route(&mut rig, "Macro 1 source", PITCH);
     // Half of a quarter of the knob's 96 semitones.

@@ -50,7 +50,7 @@ fn a_dropped_soundfont_plays_and_its_chosen_program_is_saved() {
     rig.click("8:5 Preset 1");
     rig.assert_hz(660.0);
     rig.assert_sounds_like(
-        &Patch::parse(Catalog::built_in(), &rig.patch().to_string()).unwrap().patch,
+        &Patch::parse(consort_script::catalog(), &rig.patch().to_string()).unwrap().patch,
     );
     rig.click("Undo");
     rig.assert_hz(440.0);

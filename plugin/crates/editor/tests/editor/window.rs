@@ -12,7 +12,7 @@ use egui_kittest::kittest::{NodeT, Queryable};
 
 use crate::*;
 
-fn rig_of_size(patch: Patch, size: Vec2) -> Rig {
+pub fn rig_of_size(patch: Patch, size: Vec2) -> Rig {
     Rig::at_home(patch, Arc::new(tempfile::tempdir().unwrap()), |_| size)
 }
 
@@ -28,7 +28,7 @@ fn each_page(rig: &mut Rig, mut look: impl FnMut(&mut Rig)) {
     }
 }
 
-fn assert_texts_fit(rig: &Rig, what: &str) {
+pub fn assert_texts_fit(rig: &Rig, what: &str) {
     let window = rig.window.ctx.content_rect();
     let mut texts: Vec<(Rect, &str)> = Vec::new();
     for clipped in &rig.window.output().shapes {
@@ -52,7 +52,7 @@ fn assert_texts_fit(rig: &Rig, what: &str) {
 fn no_text_is_cut_short_or_lies_on_another_at_any_size() {
     let extremes = [0.0, 0.37, 1.0].map(|position| {
         let mut patch = saw("");
-        for (index, param) in Catalog::built_in().params().iter().enumerate() {
+        for (index, param) in consort_script::catalog().params().iter().enumerate() {
             patch.set_value(index, param.value_at(position).into());
         }
         patch.set("a.processor", "synth").unwrap();
@@ -66,7 +66,7 @@ fn no_text_is_cut_short_or_lies_on_another_at_any_size() {
                 rig.window.step();
                 assert_texts_fit(rig, &format!("{size}"));
             });
-            for kind in ["sampler", "piano", "pluck"] {
+            for kind in ["sampler", "piano", "pluck", "script"] {
                 let mut other = patch.clone();
                 other.set("a.processor", kind).unwrap();
                 assert_texts_fit(&rig_of_size(other, size), &format!("the {kind} at {size}"));
@@ -78,7 +78,7 @@ fn no_text_is_cut_short_or_lies_on_another_at_any_size() {
 #[test]
 fn every_presets_texts_fit_the_least_window() {
     let mut rig = rig_of_size(saw(""), MIN_SIZE);
-    for name in Presets::factory(Catalog::built_in()).names() {
+    for name in Presets::factory(consort_script::catalog()).names() {
         rig.host.replace(&preset(name), consort_editor::Change::Load);
         rig.settle();
         assert_texts_fit(&rig, name);
@@ -117,12 +117,17 @@ fn every_parameter_has_a_control_with_its_name_that_the_tab_key_reaches() {
         rig.click("Matrix page");
         tab_round(&mut rig);
     }
-    for param in Catalog::built_in().params() {
+    for param in consort_script::catalog().params() {
         let is_another_layers = param.key.starts_with(['b', 'c', 'd'])
             && [".synth.", ".sampler.", ".piano.", ".pluck."]
                 .iter()
                 .any(|kind| param.key[1..].starts_with(kind));
-        assert!(is_another_layers || reached.contains(&param.name), "{}", param.name);
+        // A slot has a control once a script has put a knob there, which its own tests show.
+        assert!(
+            is_another_layers || param.is_slot() || reached.contains(&param.name),
+            "{}",
+            param.name
+        );
     }
 }
 

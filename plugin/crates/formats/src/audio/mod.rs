@@ -2,6 +2,7 @@
 //! or in pieces.
 
 mod aiff;
+mod convert;
 mod packets;
 mod pcm;
 mod wav;
@@ -10,6 +11,7 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
+pub use self::convert::{Converter, fold_down};
 use self::packets::Packets;
 use self::pcm::Pcm;
 pub use self::pcm::{Encoding, Raw};

@@ -1,7 +1,7 @@
 //! The sampler's controls. At their defaults, a file plays as it is written.
 
 use consort_core::knobs;
-use consort_core::params::{AUTO, Choice, Count, Curve, Dial, Group, Switch, Unit};
+use consort_core::params::{Choice, Count, Curve, Dial, Group, Switch, Unit};
 use consort_dsp::resample::Quality;
 use consort_formats::audio::LoopKind;
 use consort_formats::bank::{FilterKind, Looping};
@@ -41,7 +41,7 @@ knobs! {
         /// Whether a SoundFont plays drums on channel 10, as General MIDI has it.
         "drums" => drums: bool = Switch::new("Drums on 10", true),
         /// The key on which a single audio file keeps its pitch. `auto` is the file's own, or else 60.
-        "root" => root: i32 = Count::new("Root Key", Unit::Key, AUTO, 127, AUTO),
+        "root" => root: i32 = Count::or_auto("Root Key", Unit::Key, 127),
         /// How fast samples play, and so their pitch.
         "speed" => speed: f32 = Dial::linear("Speed", Unit::None, 0.125, 8.0, 1.0).curved(Curve::Exponential),
         /// Fine tuning.
@@ -99,6 +99,6 @@ knobs! {
     /// The knob of a labelled controller.
     pub struct ControllerKnob {
         /// Sets one of the controllers that an SFZ file labels, in the order of their numbers. `auto` is where the file sets it.
-        "" => value: i32 = Count::new("", Unit::None, AUTO, 127, AUTO),
+        "" => value: i32 = Count::or_auto("", Unit::None, 127),
     }
 }

@@ -79,7 +79,8 @@ impl<V: Voicing> Knobs for Routed<V> {
     fn params() -> Vec<Param> {
         let mut route = Route::params();
         let targets = ["none"].into_iter().chain(V::dials().iter().map(|dial| &*dial.key));
-        (route[1].range, route[1].automatable) = (Range::Choice(targets.collect()), false);
+        (route[1].range, route[1].automatable) =
+            (Range::Choice(targets.map(Into::into).collect()), false);
         let numbered = (1..=ROUTES).flat_map(|number| {
             route
                 .iter()

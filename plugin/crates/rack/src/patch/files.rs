@@ -6,6 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use consort_core::{Attached, Link, Readiness, Storage};
+use consort_formats::find::{self, Finder};
 
 use super::{Patch, Remark};
 
@@ -13,6 +14,17 @@ const POLL: Duration = Duration::from_millis(1);
 
 fn home() -> Option<PathBuf> {
     directories::BaseDirs::new().map(|folders| folders.home_dir().to_owned())
+}
+
+type Import = fn(&[u8]) -> Result<String, String>;
+
+fn embed(path: &Path, import: Import) -> Result<String, String> {
+    import(&consort_formats::read_file(path).map_err(|why| why.to_string())?)
+}
+
+fn with_copy(link: Link, import: Import) -> Result<Link, String> {
+    let found = Finder::default().find(&link.path).map_err(|why| why.to_string())?;
+    Ok(Link { copy: Some(embed(&found, import)?), size: None, ..link })
 }
 
 impl Patch {
@@ -69,17 +81,26 @@ impl Patch {
     /// otherwise does as [`choose`](Self::choose) does.
     pub fn choose_file(&mut self, index: usize, path: &Path) -> Result<(), Remark> {
         let attachment = &self.catalog.attachments()[index];
+        let link = || Link::to(path).inspect(|link| find::trust(&link.path));
         let text = match attachment.declared.storage {
-            Storage::Embedded(import) => consort_formats::read_file(path)
-                .map_err(|why| why.to_string())
-                .and_then(|file| import(&file)),
-            Storage::Linked => Link::to(path).map(|link| {
-                consort_formats::find::trust(&link.path);
-                link.to_string()
-            }),
+            Storage::Embedded(import) => embed(path, import),
+            Storage::Linked => link().map(|link| link.to_string()),
+            Storage::Copied(import) => {
+                link().and_then(|link| with_copy(link, import)).map(|link| link.to_string())
+            }
         };
-        let text = text.map_err(|why| Remark::unreadable(attachment, why))?;
-        self.choose(index, &text)
+        let unreadable = |why| Remark::unreadable(attachment, why);
+        let text = text.map_err(unreadable)?;
+        let attached = (attachment.declared.open)(&text).map_err(unreadable)?;
+        // A copy that can't be played mustn't take the place of one that can.
+        if let (Storage::Copied(_), Readiness::Failed(why)) =
+            (attachment.declared.storage, attached.0.readiness())
+        {
+            return Err(Remark::Unplayable(why));
+        }
+        attached.0.note_chosen();
+        self.hold(index, attached, text.into());
+        self.make_heard(index)
     }
 
     /// Sets the attachment with this index as a user would: with whatever else makes it heard.
@@ -89,25 +110,30 @@ impl Patch {
     }
 
     /// Makes the paths of linked files whole, for a patch that has been read from a file in `folder`.
+    /// A link that lacks its copy, as one that was typed does, gets it now.
     pub fn resolve_links(&mut self, folder: &Path) {
         let folder = std::path::absolute(folder.join(".")).unwrap_or_else(|_| folder.to_owned());
-        self.relink(|link| link.resolved(&folder, home().as_deref()));
+        self.relink(|link, storage| match (link.resolved(&folder, home().as_deref()), storage) {
+            (link @ Link { copy: None, .. }, Storage::Copied(import)) => {
+                with_copy(link.clone(), import).unwrap_or(link)
+            }
+            (link, _) => link,
+        });
     }
 
     /// The text of a preset file in `folder`. Linked files that lie near it or in the user's home have
     /// relative paths.
     pub fn text_for(&self, folder: &Path) -> String {
         let mut patch = self.clone();
-        patch.relink(|link| link.portable(folder, home().as_deref()));
+        patch.relink(|link, _| link.portable(folder, home().as_deref()));
         patch.to_string()
     }
 
-    fn relink(&mut self, change: impl Fn(Link) -> Link) {
+    fn relink(&mut self, change: impl Fn(Link, Storage) -> Link) {
         for (index, attachment) in Arc::clone(&self.catalog).attachments().iter().enumerate() {
-            if matches!(attachment.declared.storage, Storage::Linked)
-                && !self.texts[index].is_empty()
-            {
-                let text = change(Link::parse(&self.texts[index])).to_string();
+            let storage = attachment.declared.storage;
+            if !matches!(storage, Storage::Embedded(_)) && !self.texts[index].is_empty() {
+                let text = change(Link::parse(&self.texts[index]), storage).to_string();
                 self.attach(index, &text).expect("only the path has changed");
             }
         }
@@ -122,8 +148,12 @@ impl Patch {
     }
 
     fn hold(&mut self, index: usize, attached: Attached, text: Arc<str>) {
-        (self.settings.attachments[index], self.texts[index]) = (attached, text);
+        let older = std::mem::replace(&mut self.settings.attachments[index], attached);
+        self.texts[index] = text;
         self.foreign.remove(&self.catalog.attachments()[index].key);
+        if older.0.params() != self.attached(index).0.params() {
+            self.fill_slots(index);
+        }
     }
 
     fn make_heard(&mut self, index: usize) -> Result<(), Remark> {

@@ -3,6 +3,7 @@
 mod files;
 mod read;
 mod remark;
+mod slots;
 mod write;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use consort_core::params::Param;
 pub use self::read::{Loaded, PatchError};
 pub use self::remark::Remark;
 
+use crate::catalog::nearest;
 use crate::{Catalog, Controllers};
 
 /// The version of the patch format that is written.
@@ -35,6 +37,8 @@ pub struct Patch {
     /// What MIDI controllers move.
     pub controllers: Controllers,
     catalog: Arc<Catalog>,
+    /// The catalog's, with what attachments declare in place of their slots.
+    params: Arc<[Param]>,
     settings: Settings,
     /// Each attachment's text.
     texts: Vec<Arc<str>>,
@@ -55,6 +59,7 @@ impl Patch {
             macro_names: Vec::new(),
             controllers: Controllers::default(),
             texts: catalog.attachments().iter().map(|key| key.declared.default.into()).collect(),
+            params: Arc::clone(&catalog.params),
             catalog,
             settings: Settings { values, attachments, ..Settings::default() },
             format: FORMAT,
@@ -67,14 +72,15 @@ impl Patch {
         &self.catalog
     }
 
-    /// The values by index, in real units.
+    /// The values by index, in real units. A slot's is a position: see [`shown`](Self::shown).
     pub fn values(&self) -> &[f32] {
         &self.settings.values
     }
 
     /// The value of the parameter with this key.
     pub fn get(&self, key: &str) -> Option<f32> {
-        Some(self.values()[self.catalog.index_of(key)?])
+        let held = self.catalog.index_of(key).map(|index| self.values()[index]);
+        held.or_else(|| Some(self.shown(self.index_of(key)?)))
     }
 
     /// The source of all the sound's randomness.
@@ -93,6 +99,7 @@ impl Patch {
         let value = param.snap(value);
         if std::mem::replace(&mut self.settings.values[index], value) != value {
             self.foreign.remove(&param.key);
+            self.foreign.remove(&self.params[index].key);
         }
     }
 
@@ -104,27 +111,29 @@ impl Patch {
         } else if let Some(number) = Controllers::number_of(key) {
             return self.assign(number, text.trim()).map(|()| None);
         }
-        let index = self.catalog.index_of(key).ok_or_else(|| Remark::UnknownKey {
+        let index = self.index_of(key).ok_or_else(|| Remark::UnknownKey {
             key: key.to_owned(),
-            nearest: self.catalog.nearest_key(key).to_owned(),
+            nearest: self.nearest_key(key).to_owned(),
         })?;
-        let catalog = Arc::clone(&self.catalog);
-        let param: &Param = &catalog.params()[index];
+        // A slot can be set by its own key too, as a position.
+        let is_shown = self.params[index].key == key;
+        let params = Arc::clone(if is_shown { &self.params } else { &self.catalog.params });
+        let param = &params[index];
         let (key, given) = (key.to_owned(), text.trim().to_owned());
         let Some(value) = param.parse(text) else {
             return Err(Remark::Unusable { key, given, takes: param.describe_range() });
         };
-        self.set_value(index, value);
+        self.set_value(index, if is_shown { self.held_for(index, value).into() } else { value });
         let (min, max) = param.bounds();
-        let used = param.format(self.values()[index]);
+        let used = param.format(param.snap(value));
         Ok((!(min..=max).contains(&(value as f32))).then_some(Remark::Clamped { key, given, used }))
     }
 
     fn assign(&mut self, number: u8, target: &str) -> Result<(), Remark> {
-        let (index, can_learn) = (self.catalog.index_of(target), Controllers::can_learn(number));
+        let (index, can_learn) = (self.index_of(target), Controllers::can_learn(number));
         if target != "none" && !(can_learn && index.is_some()) {
             let takes = match can_learn {
-                true => format!("none or a key, such as `{}`", self.catalog.nearest_key(target)),
+                true => format!("none or a key, such as `{}`", self.nearest_key(target)),
                 false => "only none, since that controller has a job of its own".to_owned(),
             };
             return Err(Remark::Unusable {
@@ -136,6 +145,13 @@ impl Patch {
         self.controllers.assign(number, index);
         self.foreign.remove(&Controllers::key(number));
         Ok(())
+    }
+
+    /// The key that somebody who typed `typed` most likely meant.
+    fn nearest_key(&self, typed: &str) -> &str {
+        let attachments = self.catalog.attachments().iter().map(|attachment| &*attachment.key);
+        nearest(typed, self.params.iter().map(|param| &*param.key).chain(attachments))
+            .unwrap_or_default()
     }
 
     /// Takes the effects and the output stage out of the way.

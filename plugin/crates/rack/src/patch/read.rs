@@ -39,7 +39,7 @@ pub enum PatchError {
 
 impl Patch {
     /// The longest text that is read.
-    pub const MAX_BYTES: usize = 16 << 20;
+    pub const MAX_BYTES: usize = 64 << 20;
 
     /// Reads the text of a preset file. A missing key is at its default.
     pub fn parse(catalog: Arc<Catalog>, text: &str) -> Result<Loaded, PatchError> {
@@ -90,13 +90,15 @@ impl Patch {
                 .unwrap_or_default();
 
         let mut unknown = 0;
-        for (key, value) in entries {
-            let is_known = patch.catalog.knows(&key);
+        // Attachments come first, since they may declare keys.
+        let (attachments, rest): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|(key, _)| patch.catalog.attachment_index(key).is_some());
+        for (key, value) in attachments.into_iter().chain(rest) {
+            let is_known = patch.knows(&key);
             unknown += usize::from(!is_known);
             let mut keep = true;
             if is_known || unknown <= MAX_UNKNOWN_KEYS_NAMED {
-                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                let outcome = patch.set(&key, &text);
+                let outcome = patch.set(&key, &as_typed(&value));
                 // A newer version's range may be wider, so its value isn't ours to clamp for good.
                 keep = outcome
                     .as_ref()
@@ -112,6 +114,10 @@ impl Patch {
         }
         Ok(Loaded { patch, remarks })
     }
+}
+
+pub(super) fn as_typed(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// Sections, dotted keys and quoted keys all come to the same flat key.

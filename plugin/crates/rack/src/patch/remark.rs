@@ -12,6 +12,8 @@ pub enum Remark {
     Unusable { key: String, given: String, takes: String },
     #[error("`{key}` can't be used: {why}; it takes {takes}")]
     Unreadable { key: String, why: String, takes: String },
+    #[error("{0}")]
+    Unplayable(String),
     #[error("{given} is out of range for `{key}`, which is set to {used}")]
     Clamped { key: String, given: String, used: String },
     #[error("the patch has format {0}, from a newer Consort; what this one doesn't know is kept")]

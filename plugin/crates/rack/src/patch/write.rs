@@ -27,7 +27,8 @@ impl fmt::Display for Patch {
         }
 
         let mut last_section = "";
-        for (param, &value) in self.catalog.params().iter().zip(self.values()) {
+        for (index, param) in self.params.iter().enumerate() {
+            let value = self.shown(index);
             let text = match (self.foreign.get(&param.key), &param.range) {
                 (Some(kept), _) => kept.to_string(),
                 _ if value == param.default => continue,
@@ -51,14 +52,14 @@ impl fmt::Display for Patch {
 
         for number in 0..128 {
             let key = Controllers::key(number);
-            let target = self.controllers.target(number).map(|at| &*self.catalog.params()[at].key);
+            let target = self.controllers.target(number).map(|at| &*self.params[at].key);
             if let Some(value) = target.map(Value::from).as_ref().or(self.foreign.get(&key)) {
                 writeln!(f, "{key} = {value}")?;
             }
         }
 
         // Quoted whole, a key that we don't know can't clash with the tables of those that we do.
-        for (key, value) in self.foreign.iter().filter(|(key, _)| !self.catalog.knows(key)) {
+        for (key, value) in self.foreign.iter().filter(|(key, _)| !self.knows(key)) {
             writeln!(f, "{} = {value}", key.to_toml_key())?;
         }
         Ok(())

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use consort_core::instrument::{Kind, MACROS, Settings};
-use consort_core::notes::{Channels, Event, Message, NoteOn};
+use consort_core::notes::{Channels, Event, Message, NoteOn, Situation};
 use consort_core::params::{Count, Dial, Knobs, Switch, Unit, Values};
-use consort_core::{Patience, Runner, Setup, Slot, knobs};
+use consort_core::{Patience, Runner, Setup, knobs};
 use consort_dsp::simd::Simd;
 use consort_dsp::{Frames, Random, SimdLevel, Smoother, Smoothing, math, vectorize};
 use consort_effects::{Sends, Stereo};
@@ -15,8 +15,6 @@ use consort_effects::{Sends, Stereo};
 use super::fader::{Fader, LEVEL};
 use super::master::Master;
 use super::meters::LayerMeters;
-use super::mixer::Situation;
-
 use super::place::Place;
 use crate::catalog::LayerIndices;
 
@@ -65,7 +63,7 @@ pub type Rendered = [Stereo; 2];
 pub struct Layer {
     indices: LayerIndices,
     strip: StripKnobs,
-    places: Box<[Place]>,
+    pub places: Box<[Place]>,
     selected: Option<usize>,
     fader: Fader,
     sends: [Smoother; 2],
@@ -109,10 +107,6 @@ impl Layer {
         }
     }
 
-    pub fn slots(&self) -> Vec<Slot> {
-        self.places.iter().map(|place| place.slot.clone()).collect()
-    }
-
     pub fn configure(
         &mut self,
         (patch, macros): (&Settings, [f32; MACROS]),
@@ -125,13 +119,19 @@ impl Layer {
         self.tail_s = 0.0;
         if let Some(kind) = selected {
             let values = &patch.values[self.indices.instruments[kind].clone()];
-            self.places[kind].configure(|own| {
+            let attachments = &patch.attachments[self.indices.attachments[kind].clone()];
+            let place = &mut self.places[kind];
+            let is_another_sound = place.staged.generation != patch.generation
+                || place.staged.attachments != attachments;
+            place.configure(|own| {
                 own.values.copy_from_slice(values);
-                own.attachments
-                    .clone_from_slice(&patch.attachments[self.indices.attachments[kind].clone()]);
+                own.attachments.clone_from_slice(attachments);
                 own.seed = Random::new(patch.seed ^ self.salt).bits();
                 (own.macros, own.generation) = (macros, patch.generation);
             });
+            if is_another_sound {
+                runner.pardon(&place.slot);
+            }
             self.tail_s = (kinds[kind].tail_s)(values);
         }
         if std::mem::replace(&mut self.selected, selected) != selected {
@@ -218,12 +218,13 @@ impl Layer {
     pub fn render(
         &mut self,
         runner: &mut Runner,
-        situation: &Situation,
+        (situation, input): (&Situation, &Stereo),
         [out, spare]: &mut [Rendered; 2],
         start_frame: u64,
     ) -> bool {
         if let Some(kind) = self.selected {
             self.places[kind].brief(situation);
+            self.places[kind].hear(input);
         }
         let mut sounding = false;
         // Two places sound together only while one fades out for the other.

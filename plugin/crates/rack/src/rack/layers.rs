@@ -3,10 +3,12 @@
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Mutex};
 
+use consort_core::instrument::Herald;
 use consort_core::{Attached, Failure, Slot, Status, lock};
 use consort_dsp::lanes::set_bits;
 use consort_effects::EFFECTS;
 
+use super::layer::Layer;
 use crate::{LAYERS, Patch};
 
 /// The processors of a rack's layers. Clones reach the same ones. Not for a live audio thread.
@@ -15,6 +17,7 @@ pub struct Layers(Arc<Shared>);
 
 struct Shared {
     slots: [Vec<Slot>; LAYERS],
+    heralds: [Vec<Herald>; LAYERS],
     /// Every attachment that the audio thread may hold, so that it is never the last to.
     attachments: Mutex<Vec<Attached>>,
     /// Those of the present patch.
@@ -30,9 +33,11 @@ impl Drop for Shared {
 }
 
 impl Layers {
-    pub(super) fn new(slots: [Vec<Slot>; LAYERS]) -> Self {
+    pub(super) fn new(layers: &[Layer; LAYERS]) -> Self {
+        let places = layers.each_ref().map(|layer| layer.places.iter());
         Self(Arc::new(Shared {
-            slots,
+            slots: places.clone().map(|places| places.map(|place| place.slot.clone()).collect()),
+            heralds: places.map(|places| places.map(|place| place.herald.clone()).collect()),
             attachments: Mutex::default(),
             held: Mutex::default(),
             failed_effects: AtomicU8::new(0),
@@ -40,7 +45,7 @@ impl Layers {
     }
 
     /// Builds all that `patch` needs on this thread, so that it is ready on the very frame on which
-    /// the rack takes it up. Processors that have failed get another chance.
+    /// the rack takes it up. A processor that has failed is left until then, or it would fail again.
     pub(super) fn prepare(&self, patch: &Patch) {
         let mut kept = lock(&self.0.attachments);
         kept.retain(|attached| Arc::strong_count(&attached.0) > 1);
@@ -55,11 +60,15 @@ impl Layers {
             }
         }
         drop(kept);
-        for (slots, indices) in self.0.slots.iter().zip(&patch.catalog().layers) {
-            if let Some(kind) = indices.selected(patch.values()) {
-                slots[kind].want(true);
-                slots[kind].restart();
+        for (layer, indices) in patch.catalog().layers.iter().enumerate() {
+            let Some(kind) = indices.selected(patch.values()) else { continue };
+            let slot = &self.0.slots[layer][kind];
+            slot.want(true);
+            if slot.status() != Status::Failed {
+                slot.restart();
             }
+            let attachments = &patch.settings().attachments[indices.attachments[kind].clone()];
+            self.0.heralds[layer][kind].announce(attachments);
         }
     }
 

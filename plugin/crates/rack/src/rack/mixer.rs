@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use consort_core::instrument::Settings;
-use consort_core::notes::{Channels, Event, HeldKeys, Message};
-use consort_core::{Background, Patience, Runner, Setup, Transport};
+use consort_core::notes::{Channels, Event, Message, Situation};
+use consort_core::{Background, Patience, Runner, Setup};
 use consort_dsp::simd::Simd;
 use consort_dsp::{Dip, Frames, SimdLevel, vectorize};
 use consort_effects::{Bus, Chain, Sends, Stereo};
@@ -17,13 +17,8 @@ use super::lead::Lead;
 use super::master::Master;
 use super::meters::{Ballistics, Meters};
 use super::{Layers, Options};
+use crate::catalog::LayerIndices;
 use crate::{Catalog, LAYERS, Patch};
-
-/// What a processor that joins in the middle of a song has missed.
-pub struct Situation {
-    pub channels: Channels,
-    pub transport: Transport,
-}
 
 pub struct Mixer {
     catalog: Arc<Catalog>,
@@ -32,7 +27,10 @@ pub struct Mixer {
     runner: Runner,
     lead: Lead,
     pub situation: Situation,
-    held_keys: HeldKeys,
+    /// What has come in during the quantum that is rendered next.
+    pub input: Stereo,
+    /// Whether any layer reads that.
+    pub listens: bool,
     layers: [Layer; LAYERS],
     effects: Chain,
     master: Master,
@@ -59,7 +57,7 @@ impl Mixer {
             .layers
             .each_ref()
             .map(|at| Layer::new(at, catalog.kinds(), setup, settings, (&watched, &patience)));
-        let processors = Layers::new(layers.each_ref().map(Layer::slots));
+        let processors = Layers::new(&layers);
         processors.prepare(patch);
         let tended = processors.clone();
         let defaults: Vec<_> =
@@ -69,11 +67,9 @@ impl Mixer {
             processors,
             runner: Runner::new(setup, pace, background, Box::new(move || tended.tend())),
             lead: Lead::new(patience, sample_rate),
-            situation: Situation {
-                channels: Channels::default(),
-                transport: Transport::new(sample_rate),
-            },
-            held_keys: HeldKeys::default(),
+            situation: Situation::new(sample_rate),
+            input: Stereo::default(),
+            listens: false,
             layers,
             effects: Chain::new(sample_rate, simd),
             master: Master::new(
@@ -136,6 +132,10 @@ impl Mixer {
                 layer.configure((settings, macros), self.catalog.kinds(), &mut self.runner);
             }
         }
+        let listens = |layer: &LayerIndices| {
+            layer.selected(&settings.values).is_some_and(|kind| self.catalog.kinds()[kind].listens)
+        };
+        self.listens = self.catalog.layers.iter().any(listens);
         let any_is_soloed = self.layers.iter().any(Layer::is_soloed);
         self.layers.iter_mut().for_each(|layer| layer.aim_fader(any_is_soloed));
         if had_mpe != self.master.knobs.mpe {
@@ -150,26 +150,22 @@ impl Mixer {
         let message = match event.message.sanitized() {
             // A layer can't do this, since it only sees the keys in its ranges.
             Some(Message::NoteOff(target)) => {
-                Message::NoteOff(self.held_keys.find(target, channels))
+                Message::NoteOff(self.situation.held_keys.find(target, channels))
             }
             Some(message) => message,
             None => return,
         };
-        self.held_keys.apply(&message, channels);
-
         let event = Event { message, ..event };
         for layer in &mut self.layers {
             layer.send(event, &self.master, &self.situation);
         }
-        self.situation.channels.apply(&message);
-        self.situation.transport.apply(&event);
+        self.situation.apply(&event);
     }
 
     /// Turns the song back. Call [`restart_layers`](Self::restart_layers) next.
     pub fn reset(&mut self) {
-        self.held_keys.apply(&Message::Reset, &self.situation.channels);
-        self.situation.channels.apply(&Message::Reset);
-        self.situation.transport.apply(&Event { frame: 0, message: Message::Reset });
+        self.input = Stereo::default();
+        self.situation.apply(&Event { frame: 0, message: Message::Reset });
         self.fall_silent();
         self.mix.sounding = false;
         self.patch.jump(self.patch.setting());
@@ -186,7 +182,8 @@ impl Mixer {
         self.mix.sounding = false;
         for (index, layer) in self.layers.iter_mut().enumerate() {
             let peaks = self.meters.as_mut().map(|meters| &mut meters.layers[index].peaks);
-            if layer.render(&mut self.runner, &self.situation, &mut self.scratch, start_frame) {
+            let given = (&self.situation, &self.input);
+            if layer.render(&mut self.runner, given, &mut self.scratch, start_frame) {
                 vectorize!(self.simd, simd => {
                     let [block, sent] = &mut self.scratch[0];
                     // The effects hear a new patch fade in too, or its onset would echo.
@@ -230,7 +227,8 @@ impl Mixer {
     pub fn report(&mut self) -> Option<&mut Meters> {
         let meters = self.meters.as_mut()?;
         meters.asleep = !self.mix.sounding;
-        (meters.held_keys, meters.bpm) = (self.held_keys.keys(), self.situation.transport.bpm());
+        (meters.held_keys, meters.bpm) =
+            (self.situation.held_keys.keys(), self.situation.transport.bpm());
         meters.dropped_notes = self.layers.iter().map(Layer::dropped_notes).sum();
         for (layer, meters) in self.layers.iter_mut().zip(&mut meters.layers) {
             layer.report(meters);

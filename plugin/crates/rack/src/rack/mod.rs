@@ -19,7 +19,7 @@ use consort_core::instrument::Settings;
 use consort_core::notes::{Event, EventSender, Message, Target};
 use consort_core::{Background, Pace, Quanta, Reader, Snapshot, Transport};
 
-use consort_dsp::{QUANTUM, SimdLevel};
+use consort_dsp::{QUANTUM, SimdLevel, math};
 
 pub(crate) use self::layer::StripKnobs;
 pub use self::layers::Layers;
@@ -71,6 +71,8 @@ pub struct Rack {
     quanta: Quanta,
     schedule: Schedule,
     mixer: Mixer,
+    /// Whether any input has come for the next quantum.
+    has_input: bool,
     controllers: Controllers,
     moves: Arc<Moves>,
     loaded: Option<Reader<Delivery>>,
@@ -102,6 +104,7 @@ impl Rack {
             quanta: Quanta::new(2),
             schedule: Schedule::default(),
             mixer: Mixer::new(patch, options, background),
+            has_input: false,
             controllers: patch.controllers,
             moves: Arc::default(),
             loaded: None,
@@ -227,6 +230,17 @@ impl Rack {
     /// `events` come in order, each with its frame's offset in the block.
     pub fn process(
         &mut self,
+        out: [&mut [f32]; 2],
+        events: impl IntoIterator<Item = (usize, Message)>,
+    ) {
+        self.process_with(None, out, events);
+    }
+
+    /// As [`process`](Self::process), with a left and a right input as long as the block, for the
+    /// instruments that listen. It lags as the events do.
+    pub fn process_with(
+        &mut self,
+        input: Option<[&[f32]; 2]>,
         [left, right]: [&mut [f32]; 2],
         events: impl IntoIterator<Item = (usize, Message)>,
     ) {
@@ -254,6 +268,15 @@ impl Rack {
             {
                 out[done..][..piece.len()].copy_from_slice(&channel[piece.clone()]);
             }
+            let heard = input.filter(|_| self.mixer.listens);
+            for (gathered, channel) in self.mixer.input.iter_mut().zip(heard.into_iter().flatten())
+            {
+                for (gathered, &sample) in gathered[piece.clone()].iter_mut().zip(&channel[done..])
+                {
+                    *gathered = if sample.is_finite() { math::flush(sample) } else { 0.0 };
+                }
+                self.has_input = true;
+            }
             done += piece.len();
 
             // The host's events and those of other threads merge by frame.
@@ -275,6 +298,9 @@ impl Rack {
                     && let Some(watch) = &mut self.watch
                 {
                     watch.show(mix);
+                }
+                if std::mem::take(&mut self.has_input) {
+                    self.mixer.input = Default::default();
                 }
             });
             if done == frames {

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use consort_core::instrument::{Kind, Meters, Ports, Settings};
-use consort_core::notes::{Event, EventRing, EventSender, Message};
-use consort_core::{Activity, Patience, Reader, Runner, Setup, Slot, Snapshot, Status, Writer};
+use consort_core::instrument::{Herald, Kind, Meters, Ports, Settings};
+use consort_core::notes::{Event, EventSender, Situation};
+use consort_core::{Activity, Patience, Reader, Runner, Setup, Slot, Status, Writer};
 use consort_dsp::QUANTUM;
+use consort_effects::Stereo;
 
 use super::layer::Rendered;
-use super::mixer::Situation;
 
 const NEVER: u64 = u64::MAX;
 
@@ -18,10 +18,12 @@ pub struct Place {
     pub slot: Slot,
     pub meters: Reader<Meters>,
     pub sends: bool,
+    pub herald: Herald,
+    input: Option<Writer<Stereo>>,
     patience: Patience,
     events: EventSender,
     settings: Writer<Settings>,
-    staged: Settings,
+    pub staged: Settings,
     /// Whether the present processor has been told where the controllers stand.
     briefed: bool,
     /// Whether it has yet to hear of the programs, which outlast a reset.
@@ -39,19 +41,15 @@ impl Place {
     ) -> Self {
         const FREE: &str = "a new port's ends are free";
 
-        let ports = Ports {
-            events: EventRing::default(),
-            settings: Snapshot::new(staged.clone()),
-            meters: Snapshot::new(Meters::default()),
-            watched: Arc::clone(watched),
-            patience: patience.clone(),
-        };
+        let ports = Ports::new(staged.clone(), Arc::clone(watched), patience.clone());
         let mut setup = setup;
         setup.channels = if kind.sends.is_empty() { 2 } else { 4 };
         Self {
             meters: ports.meters.reader().expect(FREE),
             events: ports.events.sender().expect(FREE),
             settings: ports.settings.writer().expect(FREE),
+            herald: ports.herald.clone(),
+            input: kind.listens.then(|| ports.input.writer().expect(FREE)),
             slot: (kind.slot)(format!("layer {layer_name} ({})", kind.key), setup, ports),
             staged,
             sends: !kind.sends.is_empty(),
@@ -88,16 +86,17 @@ impl Place {
     pub fn brief(&mut self, situation: &Situation) -> bool {
         if !self.briefed && !matches!(self.slot.status(), Status::Failed | Status::Stopped) {
             self.briefed = true;
-            let mut send = |message| self.events.send(Event { frame: 0, message });
-            if std::mem::take(&mut self.is_new) {
-                situation.channels.replay_programs(&mut send);
-            }
-            send(Message::Reset);
-            situation.channels.replay(send);
-            situation.transport.replay().into_iter().for_each(|event| self.events.send(event));
+            situation.replay(std::mem::take(&mut self.is_new), |event| self.events.send(event));
             self.wake();
         }
         self.briefed
+    }
+
+    #[inline]
+    pub fn hear(&mut self, input: &Stereo) {
+        if self.input.as_mut().is_some_and(|writer| writer.publish(input)) {
+            self.wake();
+        }
     }
 
     /// Any processor that is here, also one that is fading out, starts afresh.

@@ -32,18 +32,22 @@ impl Loader {
     /// Changes to another sound in one step, at the bottom of a dip of 12 ms if anything sounds.
     /// Held notes go on with the new sound, and the effects' tails end.
     pub fn load(&mut self, patch: &Patch) {
+        self.layers.prepare(patch);
         self.publish(patch, true);
     }
 
     /// Takes up an edited patch as if its knobs had been turned.
     pub fn edit(&mut self, patch: &Patch) {
-        self.publish(patch, patch.settings().attachments != self.delivery.settings.attachments);
+        let pairs = patch.settings().attachments.iter().zip(&self.delivery.settings.attachments);
+        let changed = pairs.zip(patch.catalog().attachments()).filter(|((new, old), _)| new != old);
+        let needs_silence = changed.map(|(_, key)| !key.crossfades).max();
+        if needs_silence.is_some() {
+            self.layers.prepare(patch);
+        }
+        self.publish(patch, needs_silence == Some(true));
     }
 
     fn publish(&mut self, patch: &Patch, is_new: bool) {
-        if is_new {
-            self.layers.prepare(patch);
-        }
         let generation = self.delivery.settings.generation + u64::from(is_new);
         self.delivery = Delivery {
             number: self.delivery.number + 1,

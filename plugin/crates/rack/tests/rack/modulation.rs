@@ -121,8 +121,11 @@ fn routing_to_any_control_does_what_turning_its_knob_does() {
     };
     assert!(targets.len() > 50);
     for target in &targets[1..] {
-        let base =
-            if ["osc1.pulse_width", "osc2.position"].contains(target) { &swapped } else { &busy };
+        let base = if ["osc1.pulse_width", "osc2.position"].contains(&&**target) {
+            &swapped
+        } else {
+            &busy
+        };
         let base = format!(
             "{base} a.synth.env1.sustain=60 a.synth.env1.decay=0.2 a.synth.env1.attack=0.02 master.macro1=100"
         );

@@ -110,7 +110,8 @@ fn slips_of_the_finger_find_the_key_that_was_meant() {
         ("master.muted", "master.mute"),
         ("a.synth.attack", "a.synth.env1.attack"),
     ] {
-        assert_eq!(Catalog::built_in().nearest_key(typed), meant);
+        let remark = Patch::new(Catalog::built_in()).set(typed, "0");
+        assert_eq!(remark, Err(Remark::UnknownKey { key: typed.into(), nearest: meant.into() }));
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use consort_dsp::math;
 use consort_dsp::resample::Sample;
-use consort_formats::audio::{Decoder, Error, Info};
+use consort_formats::audio::{Decoder, Error, Info, fold_down};
 
 /// The frames in a page of a sample that streams.
 pub const PAGE_FRAMES: usize = 4096;
@@ -148,18 +148,4 @@ fn planes<T: Sample>(
         count((piece.len() / width) as u64 * bytes_a_frame(info))?;
     }
     Ok([0, planes.len() - 1].map(|side| Arc::clone(&planes[side])))
-}
-
-/// One side of a frame of three channels or more, in the usual order of WAV and FLAC. As in ITU-R
-/// BS.775, the centre and the surrounds come in 3 dB down, and the bass effects channel not at all.
-fn fold_down(frame: &[f32], side: usize) -> f32 {
-    let (centre, surrounds) = match frame.len() {
-        3 | 5 => (frame[2], &frame[3..]),
-        6 | 8 => (frame[2], &frame[4..]),
-        7 => (frame[2] + frame[4] * std::f32::consts::FRAC_1_SQRT_2, &frame[5..]),
-        _ => (0.0, &frame[2..]),
-    };
-    frame[side]
-        + (centre + surrounds.iter().skip(side).step_by(2).sum::<f32>())
-            * std::f32::consts::FRAC_1_SQRT_2
 }

@@ -1,0 +1,8 @@
+import tseslint from "typescript-eslint";
+
+export default tseslint.config({
+  files: ["**/*.ts"],
+  extends: [tseslint.configs.recommended],
+  // An override in AssemblyScript has to repeat all its parameters.
+  rules: { "@typescript-eslint/no-unused-vars": ["error", { args: "none" }] },
+});

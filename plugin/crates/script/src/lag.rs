@@ -1,0 +1,44 @@
+//! Catching a script that keeps within the hard limit, and yet can't keep up.
+
+use std::time::{Duration, Instant};
+
+use consort_core::{Failure, thread_cpu_time};
+use consort_dsp::QUANTUM;
+
+const LIMIT: Duration = Duration::from_secs(1);
+/// A suspect is watched for this much sound at least, since its work may come in bursts.
+const LEAST_WATCH: Duration = Duration::from_millis(100);
+
+/// The thread's CPU clock costs a system call, so it is read only once a quantum has been late.
+pub struct Lag {
+    quantum: Duration,
+    /// Since then: the CPU time taken, and the sound made.
+    watched: Option<(Duration, Duration)>,
+}
+
+impl Lag {
+    pub fn new(sample_rate: f32) -> Self {
+        Self { quantum: Duration::from_secs_f32(QUANTUM as f32 / sample_rate), watched: None }
+    }
+
+    /// Times the work of one quantum.
+    #[inline]
+    pub fn time<T>(&mut self, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+        let Some((taken, made)) = &mut self.watched else {
+            let started = Instant::now();
+            let outcome = work();
+            self.watched = (started.elapsed() > self.quantum).then(Default::default);
+            return outcome;
+        };
+        let before = thread_cpu_time();
+        let outcome = work();
+        *taken += thread_cpu_time().saturating_sub(before);
+        *made += self.quantum;
+        if *made >= LEAST_WATCH.max(*taken) {
+            self.watched = None;
+        } else if *taken >= LIMIT {
+            return Err(Failure::Reported("it was slower than real time for a second".to_owned()));
+        }
+        outcome
+    }
+}

@@ -1,0 +1,52 @@
+//! Saying what a patch's scripts are.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use consort_rack::{LAYERS, Patch};
+use consort_script::{AudioFile, ScriptFile};
+
+fn attachments(patch: &Patch) -> impl Iterator<Item = usize> {
+    (0..LAYERS).flat_map(|layer| patch.attachments_of(layer))
+}
+
+/// Each with its attachment's index.
+pub fn of(patch: &Patch) -> impl Iterator<Item = (usize, &ScriptFile)> {
+    attachments(patch).filter_map(|index| Some((index, patch.attached(index).get()?)))
+}
+
+/// The audio files that they read.
+pub fn paths(patch: &Patch) -> impl Iterator<Item = PathBuf> {
+    attachments(patch)
+        .filter_map(|index| patch.attached(index).get::<AudioFile>()?.path().map(Path::to_owned))
+}
+
+pub fn warn_of_remarks(patch: &Patch) {
+    for (_, file) in of(patch) {
+        let remarks = file.interface().into_iter().flat_map(|interface| &interface.remarks);
+        remarks.for_each(|remark| log::warn!("{}: {remark}", file.name()));
+    }
+}
+
+/// Lists their knobs, meters and remarks.
+pub fn describe(patch: &Patch, out: &mut impl Write) -> Result<()> {
+    for (index, interface) in of(patch).filter_map(|(index, file)| Some((index, file.interface()?)))
+    {
+        writeln!(out, "{}", interface.summary)?;
+        for (number, knob) in
+            (1..).zip(patch.slots_of(index).into_iter().filter_map(|slot| patch.declared(slot)))
+        {
+            writeln!(
+                out,
+                "knob {number}, {}: {} by default; {}",
+                knob.key,
+                knob.format(knob.default),
+                knob.describe_range()
+            )?;
+        }
+        interface.meters.iter().try_for_each(|meter| writeln!(out, "meter: {}", meter.name))?;
+        interface.remarks.iter().try_for_each(|remark| writeln!(out, "note: {remark}"))?;
+    }
+    Ok(())
+}
