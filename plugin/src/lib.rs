@@ -1,6 +1,7 @@
 //! Consort as a CLAP and VST3 plugin: the rack, wrapped in nice-plug.
 
 mod changes;
+mod clap_export;
 mod editor;
 mod events;
 mod host_param;
@@ -194,5 +195,4 @@ impl Vst3Plugin for Consort {
         &[Vst3SubCategory::Instrument, Vst3SubCategory::Synth, Vst3SubCategory::Stereo];
 }
 
-nice_export_clap!(Consort);
 nice_export_vst3!(Consort);

@@ -199,12 +199,7 @@ unsafe impl Params for HostParams {
             (param.key.clone(), host.pointer(), group.replace('.', "/"))
         };
         let revision = (REVISION_KEY.to_owned(), self.outbox.revision.as_ptr(), String::new());
-        self.params
-            .iter()
-            .zip(self.catalog.params())
-            .map(describe)
-            .chain([revision])
-            .collect()
+        self.params.iter().zip(self.catalog.params()).map(describe).chain([revision]).collect()
     }
 
     fn serialize_fields(&self) -> BTreeMap<String, String> {

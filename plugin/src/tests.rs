@@ -21,8 +21,9 @@ const SOUND: &str = r#"
 #[test]
 fn the_audio_thread_never_allocates() -> anyhow::Result<()> {
     // SAFETY: this is our own entry, and both crates describe it by the same C struct.
-    let entry =
-        unsafe { PluginEntry::load_from_raw(&*(&raw const crate::clap_entry).cast(), c"") }?;
+    let entry = unsafe {
+        PluginEntry::load_from_raw(&*(&raw const crate::clap_export::clap_entry).cast(), c"")
+    }?;
     let mut host = ClapHost::new(&entry)?;
     host.events = clack_host::prelude::EventBuffer::with_capacity(20_000);
     host.start(48_000, 512)?;

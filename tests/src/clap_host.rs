@@ -53,7 +53,6 @@ pub struct ClapHost {
     latency: usize,
 }
 
-/// A host has to give a plugin each port that it declares.
 struct Sidechain {
     ports: AudioPorts,
     samples: [Vec<f32>; 2],
@@ -237,7 +236,7 @@ impl ClapHost {
         ClapWindow(&mut self.instance)
     }
 
-    /// Has another thread render blocks, with no events, for as long as `work` takes. `pause`
+    /// Has another thread render blocks, with no events and no sidechain, for as long as `work` takes. `pause`
     /// comes between them. Returns the left channel.
     pub fn play_during(
         &mut self,
@@ -245,7 +244,7 @@ impl ClapHost {
         pause: Duration,
         work: impl FnOnce(ClapWindow<'_>),
     ) -> Vec<f32> {
-        let Self { processor, instance, ports, sidechain, .. } = self;
+        let Self { processor, instance, ports, .. } = self;
         let processor = processor.as_mut().expect("the plugin has been started");
         let (is_working, has_ended) = mpsc::channel::<()>();
         let play = move || {
@@ -257,7 +256,7 @@ impl ClapHost {
                     AudioPortBufferType::f32_output_only(out.each_mut().map(Vec::as_mut_slice));
                 let mut outputs =
                     ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
-                let (inputs, events) = (sidechain.buffers(block), InputEvents::empty());
+                let (inputs, events) = (InputAudioBuffers::empty(), InputEvents::empty());
                 processor
                     .process(&inputs, &mut outputs, &events, &mut OutputEvents::void(), None, None)
                     .expect("it plays");

@@ -43,7 +43,7 @@ impl Setup {
     /// If there is no channel, or the rate isn't a positive number.
     pub fn new(sample_rate: f32, channels: usize) -> Self {
         assert!(channels > 0, "a block needs at least one channel");
-        assert!(sample_rate.is_finite() && sample_rate > 0.0, "{sample_rate} is no sample rate");
+        assert!(sample_rate.is_finite() && sample_rate > 0.0, "a sample rate is a positive number");
         Self { sample_rate, max_frames: QUANTUM, channels, simd: SimdLevel::best() }
     }
 
@@ -83,7 +83,7 @@ pub enum Failure {
     #[error("it wrote a sample above +40 dBFS")]
     TooLoud,
     /// It used more CPU time on one host block than this limit.
-    #[error("it took more than the limit of {} ms for one block", .0.as_millis())]
+    #[error("it took more than the limit of {} ms for one block", .0.as_millis() as u64)]
     Overran(Duration),
     /// An offline render waited this long for it.
     #[error("it wasn't ready after {} s", .0.as_secs())]

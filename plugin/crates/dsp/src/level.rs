@@ -31,15 +31,19 @@ impl SimdLevel {
         let vector = [("neon", best.as_neon().map(fearless_simd::Simd::level))];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
         let vector = [("simd128", (!best.is_fallback()).then_some(best))];
+        #[cfg(not(target_feature = "simd128"))]
+        let scalar = Some(Level::fallback());
+        #[cfg(target_feature = "simd128")]
+        let scalar = None;
 
-        std::iter::once(("scalar", Some(Level::fallback())))
+        std::iter::once(("scalar", scalar))
             .chain(vector)
             .filter_map(|(name, level)| Some(Self { name, level: level? }))
     }
 
     /// The fastest level that this CPU has.
     pub fn best() -> Self {
-        Self::available().last().expect("the scalar level is always there")
+        Self::available().last().expect("there is always a level")
     }
 
     #[doc(hidden)]

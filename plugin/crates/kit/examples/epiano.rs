@@ -117,6 +117,7 @@ impl Processor for ElectricPiano {
 
 impl ElectricPiano {
     /// The allocator sees to the pedals, to bends and MPE, and to stealing.
+    #[inline(never)]
     fn take_events(&mut self, start_frame: u64) {
         let has_news = self.events.waiting() > 0;
         while let Some(event) = self.events.receive() {

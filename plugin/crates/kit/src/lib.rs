@@ -12,6 +12,11 @@ pub use consort_core::*;
 #[doc(hidden)]
 pub use running::Running;
 
+/// It takes a bounded time, and is a sixth of the size of Rust's own.
+#[cfg(target_arch = "wasm32")]
+#[global_allocator]
+static ALLOCATOR: rlsf::SmallGlobalTlsf = rlsf::SmallGlobalTlsf::new();
+
 /// Exports an instrument as the module's script. Its first gauges can be named as meters, each with
 /// the ends of its bar: `export!(Piano, meters = [("Level", 0.0, 1.0)])`.
 ///

@@ -125,6 +125,8 @@ impl<I: Instrument> Running<I> {
         }
     }
 
+    /// Apart from the kernels, which then keep their registers and compile sooner.
+    #[inline(never)]
     fn take_news(&mut self) {
         let sequence = Some(imports::knobs_sequence());
         if std::mem::replace(&mut self.sequence, sequence) != sequence {

@@ -24,6 +24,8 @@ pub struct Catalog {
     kinds: Vec<Kind>,
     pub(crate) params: Arc<[Param]>,
     indices: HashMap<String, usize>,
+    /// The indices of the parameters that are slots.
+    pub(crate) slots: Vec<usize>,
     attachments: Vec<AttachmentKey>,
     pub(crate) master: Range<usize>,
     pub(crate) effects: Range<usize>,
@@ -125,6 +127,7 @@ impl Catalog {
         assert_eq!(indices.len(), params.len(), "two parameters have the same key");
         Arc::new(Self {
             kinds: kinds.to_vec(),
+            slots: (0..params.len()).filter(|&index| params[index].is_slot()).collect(),
             params: params.into(),
             indices,
             attachments,

@@ -1,6 +1,7 @@
 //! The audio file that a user picks for a script, whole as a [`Blob`] or piece by piece as a [`Stream`].
 
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use consort_core::{
@@ -36,7 +37,8 @@ pub const ATTACHMENT: Attachment = Attachment {
 fn open(text: &str) -> Result<Attached, String> {
     let link = Link::parse(text);
     let raw = link.raw.as_deref().map(str::parse).transpose()?;
-    Ok(Attached(Arc::new(AudioFile { link, raw, found: Mutex::default(), blob: Mutex::default() })))
+    let (found, blob, racks) = Default::default();
+    Ok(Attached(Arc::new(AudioFile { link, raw, found, blob, racks })))
 }
 
 /// What `a.script.audio` stands for.
@@ -46,6 +48,7 @@ pub struct AudioFile {
     found: Mutex<Option<Result<Source, String>>>,
     /// With its rate.
     blob: Mutex<Option<(f32, Blob<Frame>)>>,
+    racks: AtomicUsize,
 }
 
 impl AudioFile {
@@ -92,6 +95,16 @@ impl Resource for AudioFile {
 
     fn readiness(&self) -> Readiness {
         self.source().and_then(Result::err).map_or(Readiness::Ready, Readiness::Failed)
+    }
+
+    fn hold(&self) {
+        self.racks.fetch_add(1, SeqCst);
+    }
+
+    fn release(&self) {
+        if self.racks.fetch_sub(1, SeqCst) == 1 {
+            *lock(&self.blob) = None;
+        }
     }
 }
 

@@ -154,7 +154,8 @@ impl Param {
     /// Where a value lies along the knob's travel, from 0 to 1. Hosts automate this.
     pub fn position(&self, value: f32) -> f32 {
         let (min, max) = self.bounds();
-        let [min, max, value] = [min, max, value.clamp(min, max)].map(f64::from);
+        // The panic in `clamp` would add the formatting of floats to each script, a quarter of its code.
+        let [min, max, value] = [min, max, value.within(min, max)].map(f64::from);
         let share = if max > min { (value - min) / (max - min) } else { 0.0 };
         (match self.range {
             Range::Continuous(_, _, Curve::Exponential) => {

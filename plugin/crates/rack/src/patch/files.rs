@@ -110,30 +110,25 @@ impl Patch {
     }
 
     /// Makes the paths of linked files whole, for a patch that has been read from a file in `folder`.
-    /// A link that lacks its copy, as one that was typed does, gets it now.
     pub fn resolve_links(&mut self, folder: &Path) {
         let folder = std::path::absolute(folder.join(".")).unwrap_or_else(|_| folder.to_owned());
-        self.relink(|link, storage| match (link.resolved(&folder, home().as_deref()), storage) {
-            (link @ Link { copy: None, .. }, Storage::Copied(import)) => {
-                with_copy(link.clone(), import).unwrap_or(link)
-            }
-            (link, _) => link,
-        });
+        self.relink(|link| link.resolved(&folder, home().as_deref()));
     }
 
     /// The text of a preset file in `folder`. Linked files that lie near it or in the user's home have
     /// relative paths.
     pub fn text_for(&self, folder: &Path) -> String {
         let mut patch = self.clone();
-        patch.relink(|link, _| link.portable(folder, home().as_deref()));
+        patch.relink(|link| link.portable(folder, home().as_deref()));
         patch.to_string()
     }
 
-    fn relink(&mut self, change: impl Fn(Link, Storage) -> Link) {
+    fn relink(&mut self, change: impl Fn(Link) -> Link) {
         for (index, attachment) in Arc::clone(&self.catalog).attachments().iter().enumerate() {
-            let storage = attachment.declared.storage;
-            if !matches!(storage, Storage::Embedded(_)) && !self.texts[index].is_empty() {
-                let text = change(Link::parse(&self.texts[index]), storage).to_string();
+            if !matches!(attachment.declared.storage, Storage::Embedded(_))
+                && !self.texts[index].is_empty()
+            {
+                let text = change(Link::parse(&self.texts[index])).to_string();
                 self.attach(index, &text).expect("only the path has changed");
             }
         }
@@ -141,9 +136,17 @@ impl Patch {
 
     pub(super) fn attach(&mut self, index: usize, text: &str) -> Result<(), Remark> {
         let attachment = &self.catalog.attachments()[index];
+        // A link that has been typed lacks its copy, and gets it once its path is whole.
+        let completed = match attachment.declared.storage {
+            Storage::Copied(import) => Some(Link::parse(text))
+                .filter(|link| link.copy.is_none() && link.path.is_absolute())
+                .and_then(|link| with_copy(link, import).ok()),
+            _ => None,
+        };
+        let text: Arc<str> = completed.map_or_else(|| text.into(), |link| link.to_string().into());
         let attached =
-            (attachment.declared.open)(text).map_err(|why| Remark::unreadable(attachment, why))?;
-        self.hold(index, attached, text.into());
+            (attachment.declared.open)(&text).map_err(|why| Remark::unreadable(attachment, why))?;
+        self.hold(index, attached, text);
         Ok(())
     }
 

@@ -16,7 +16,9 @@ impl Patch {
 
     /// The index of the parameter with this key, whether it is the catalog's or declared.
     pub fn index_of(&self, key: &str) -> Option<usize> {
-        self.catalog.index_of(key).or_else(|| self.params.iter().position(|param| param.key == key))
+        let declared =
+            || self.catalog.slots.iter().copied().find(|&slot| self.params[slot].key == key);
+        self.catalog.index_of(key).or_else(declared)
     }
 
     pub(crate) fn knows(&self, key: &str) -> bool {
@@ -43,10 +45,12 @@ impl Patch {
 
     /// The indices of the slots that an attachment's controls take.
     pub fn slots_of(&self, attachment: usize) -> Vec<usize> {
-        let (prefix, params) =
-            (&self.catalog.attachments()[attachment].prefix, self.catalog.params());
-        (0..params.len())
-            .filter(|&at| params[at].is_slot() && params[at].key.starts_with(prefix))
+        let prefix = &self.catalog.attachments()[attachment].prefix;
+        self.catalog
+            .slots
+            .iter()
+            .copied()
+            .filter(|&slot| self.params[slot].key.starts_with(prefix))
             .collect()
     }
 

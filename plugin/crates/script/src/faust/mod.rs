@@ -18,6 +18,7 @@ use self::voice::Voice;
 use crate::Interface;
 use crate::player::{Body, Call, Commission, NEVER, Report};
 use crate::program::Compiled;
+use crate::runtime::MAX_MEMORY_BYTES;
 use crate::sandbox::Sandbox;
 
 /// Stolen notes fade in these, beside the notes that replace them.
@@ -59,7 +60,17 @@ pub fn start(
         }
         let mut linker = Linker::new(store.engine());
         math::define(&mut linker)?;
-        let (first, description, interface) = Unit::new(store, &linker, module, rate)?;
+        let (first, mut description, mut interface) = Unit::new(store, &linker, module, rate)?;
+        let room = (MAX_MEMORY_BYTES / first.memory.data_size(&*store))
+            .saturating_sub(SPARE_VOICES)
+            .max(1);
+        if let Some(voices) = description.polyphony.as_mut().filter(|voices| **voices > room) {
+            interface.remarks.push(format!(
+                "only {room} of its voices fit the limit of {} MiB",
+                MAX_MEMORY_BYTES >> 20
+            ));
+            *voices = room;
+        }
         let mut voices = vec![Voice::new(first, rate)];
         for _ in 1..description.polyphony.map_or(1, |voices| voices + SPARE_VOICES) {
             voices.push(Voice::new(Unit::new(store, &linker, module, rate)?.0, rate));
