@@ -98,9 +98,10 @@ fn the_hums_have_their_knobs_pitch_and_level_at_any_rate() {
 #[test]
 fn the_keyboards_start_on_their_frame_in_tune_follow_wheel_and_pedal_and_end() {
     let desk = Desk::new();
-    for name in ["pluck", "epiano"] {
+    // The piano's two pairs would beat, which bends the pitch that is measured.
+    for (name, setting) in [("pluck", "a.script.decay=12"), ("epiano", "a.script.detune=0")] {
         let Some(module) = path(name) else { return };
-        let flags = ["--load", &module, "--set", "a.script.decay=12"];
+        let flags = ["--load", &module, "--set", setting];
         for key in [40, 69, 88] {
             let messages = [
                 (3, [0xB0, 64, 127]),

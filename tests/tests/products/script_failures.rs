@@ -91,7 +91,7 @@ fn each_failure_leaves_the_other_layers_samples_unchanged_and_is_logged_with_its
         }
         return;
     }
-    let (expected, _) = phrase(&mut live(PIANO));
+    let (expected, _) = phrase(&mut live(&format!("a.processor = 'off'\n{PIANO}")));
     assert!(peak(&expected) > 0.05);
     for (module, reason) in failures() {
         let (found, _) = phrase(&mut live(&(running(&module) + PIANO)));
@@ -225,27 +225,13 @@ fn fifty_loads_of_the_library_after_a_script_has_run_leak_nothing() {
         return;
     }
     let patch = running(&fs::read(pluck).unwrap());
-    let mut unloads = 0;
-    let mut cycle = |_| {
-        // A thread that has run a script holds the library until it ends.
-        std::thread::scope(|scope| {
-            scope.spawn(|| assert!(peak(&block(&mut live(&patch), Some(60))) > 0.01)).join()
-        })
-        .unwrap();
-        // The loader looks again only when it is next asked to unload.
-        drop(std::thread::spawn(|| drop(unsafe_entry())).join());
-        unloads +=
-            usize::from(!fs::read_to_string("/proc/self/maps").unwrap().contains("Consort.clap"));
+    // The host opens the library for each instance, and closes it with that.
+    let cycle = |_| {
+        let play = || assert!(peak(&block(&mut live(&patch), Some(60))) > 0.01);
+        std::thread::scope(|scope| scope.spawn(play).join()).unwrap();
     };
-    (0..5).for_each(&mut cycle);
+    (0..5).for_each(cycle);
     let before = footprint();
-    (0..50).for_each(&mut cycle);
-    println!("unloaded {unloads} times");
+    (0..50).for_each(cycle);
     assert_no_leak(before);
-}
-
-fn unsafe_entry() -> clack_host::prelude::PluginEntry {
-    // SAFETY: the library is our own plugin.
-    unsafe { clack_host::prelude::PluginEntry::load(consort_hosts::bundled("Consort.clap")) }
-        .unwrap()
 }

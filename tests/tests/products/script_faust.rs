@@ -41,7 +41,7 @@ fn instruments_agree_with_their_native_builds() {
         ("physicalModeling/djembeMIDI", &[], "outGain", "0.2"),
         ("physicalModeling/elecGuitarMIDI", &["-double"], "pluckPosition", "0.5"),
         ("physicalModeling/fluteMIDI", &["-double"], "outGain", "0.3"),
-        ("bela/simpleSynth", &["-ftz", "2"], "balance", "0.3"),
+        ("bela/simpleSynth", &["-ftz", "2"], "waveform", "0.3"),
     ];
     let player = root().join("tests/faust/player.cpp");
     for (name, flags, slider, value) in cases {

@@ -31,10 +31,10 @@ impl SimdLevel {
         let vector = [("neon", best.as_neon().map(fearless_simd::Simd::level))];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
         let vector = [("simd128", (!best.is_fallback()).then_some(best))];
-        #[cfg(not(target_feature = "simd128"))]
+        #[cfg(not(target_family = "wasm"))]
         let scalar = Some(Level::fallback());
-        #[cfg(target_feature = "simd128")]
-        let scalar = None;
+        #[cfg(target_family = "wasm")]
+        let scalar = best.is_fallback().then_some(best);
 
         std::iter::once(("scalar", scalar))
             .chain(vector)

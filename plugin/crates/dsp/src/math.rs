@@ -37,10 +37,10 @@ pub fn wrap<T: Real>(turns: T) -> T {
 /// The sine of a phase in turns, within 3e-7.
 #[inline(always)]
 pub fn sin_turns<T: Real>(turns: T) -> T {
-    let centred = turns - nearest(turns);
+    let centred = (turns - nearest(turns)).gathered();
     let distance = centred.magnitude();
     let mirrored = turns.filled(0.5) - distance;
-    sin_quarter(distance.if_below(mirrored, distance, mirrored).signed_like(centred))
+    sin_quarter(distance.if_below(mirrored, distance, mirrored).signed_like(centred).gathered())
 }
 
 /// A minimax fit, by relative error, for a quarter turn on either side of zero.

@@ -213,4 +213,9 @@ impl<S: Simd> Real for Frames<S> {
     fn mantissa_as_exponent(self) -> Self {
         Self(self.0.mantissa_as_exponent(), self.1.mantissa_as_exponent())
     }
+
+    #[inline(always)]
+    fn gathered(self) -> Self {
+        Self(self.0.gathered(), self.1.gathered())
+    }
 }

@@ -33,6 +33,14 @@ pub trait Real:
     /// Moves the low bits of the mantissa into the exponent.
     fn mantissa_as_exponent(self) -> Self;
 
+    /// The same value. In WebAssembly all its lanes are worked out here, and not later. Compilers there
+    /// follow each 128 bits through a whole formula before they begin the next, so that a long one
+    /// leaves the CPU waiting for one result at a time.
+    #[inline(always)]
+    fn gathered(self) -> Self {
+        self
+    }
+
     /// Holds a value within bounds. NaN passes, the same at every level, unlike `min` and `max`.
     #[inline(always)]
     fn within(self, low: f32, high: f32) -> Self {
@@ -108,8 +116,31 @@ macro_rules! real_vectors {
             fn mantissa_as_exponent(self) -> Self {
                 Self::from_bits(self.to_bits() << MANTISSA_BITS)
             }
+
+            #[inline(always)]
+            #[cfg(all(target_feature = "simd128", not(target_feature = "atomics")))]
+            fn gathered(self) -> Self {
+                let lanes = self.to_array();
+                sink(lanes.get(..4));
+                sink(lanes.get(4..8));
+                sink(lanes.get(8..12));
+                sink(lanes.get(12..));
+                self
+            }
         }
     )*};
 }
 
 real_vectors!(f32x4, f32x8, f32x16);
+
+/// A store that no compiler can move or drop. Its address is fixed, so it needs no bounds check.
+#[inline(always)]
+#[cfg(all(target_feature = "simd128", not(target_feature = "atomics")))]
+fn sink(lanes: Option<&[f32]>) {
+    use std::arch::wasm32::{f32x4, v128};
+    static mut SINK: v128 = f32x4(0.0, 0.0, 0.0, 0.0);
+    if let Some(&[a, b, c, d]) = lanes {
+        // SAFETY: there is only one thread, and nothing reads this.
+        unsafe { (&raw mut SINK).write_volatile(f32x4(a, b, c, d)) };
+    }
+}

@@ -61,6 +61,12 @@ impl OutputStage {
         self.reduction = 0.0;
     }
 
+    /// Whether it would change a quantum with this peak, as a limiter.
+    #[inline]
+    pub fn would_limit(&self, peak: f32) -> bool {
+        peak > CEILING || self.reduction > 0.0
+    }
+
     /// Treats one quantum in place, and returns whether it came in above the ceiling.
     #[inline(always)]
     pub fn process<S: Simd>(

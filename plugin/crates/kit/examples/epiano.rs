@@ -14,6 +14,8 @@ const INAUDIBLE: f32 = 3e-5;
 const ATTACK_S: f32 = 0.001;
 const FADE_S: f32 = 0.01;
 const PING_S: f32 = 0.5;
+/// How far a note's volume and pan can move in a quantum.
+const GLIDE: f32 = 0.05;
 /// The tine's modulator lies this many harmonics up.
 const PING_RATIO: f32 = 14.0;
 
@@ -41,7 +43,7 @@ knobs! {
 struct Voice {
     key: f32,
     velocity: f32,
-    /// Frames since the stroke, which may lie inside this quantum.
+    /// Frames since the stroke, which may lie inside this quantum, until the attack is over.
     age: f32,
     /// Of the bar and of the tine.
     phases_turns: [f32; 2],
@@ -49,7 +51,19 @@ struct Voice {
     ping_level: f32,
     /// What has ended it, if anything.
     ending: Option<Command>,
-    expression: Expression,
+    gains: [f32; 2],
+    tuning: Tuning,
+}
+
+/// What is worked out only when an event comes or a knob moves.
+#[derive(Clone, Copy, Default)]
+struct Tuning {
+    steps_turns: [f32; 2],
+    /// What is left of the level, and of the ping, after a quantum.
+    falls: [f32; 2],
+    /// Of the two modulators, in turns.
+    depths: [f32; 2],
+    attack_rate: f32,
     gains: [f32; 2],
 }
 
@@ -102,8 +116,9 @@ impl Processor for ElectricPiano {
             self.knobs.settle();
             self.tremolo_turns = 0.0;
         }
-        self.knobs.advance();
-        self.take_events(start_frame);
+        if self.knobs.advance() || self.events.waiting() > 0 {
+            self.take_news(start_frame);
+        }
         let is_silent = self.allocator.end() == 0;
         let meters = if is_silent {
             Meters::default()
@@ -118,16 +133,19 @@ impl Processor for ElectricPiano {
 impl ElectricPiano {
     /// The allocator sees to the pedals, to bends and MPE, and to stealing.
     #[inline(never)]
-    fn take_events(&mut self, start_frame: u64) {
-        let has_news = self.events.waiting() > 0;
+    fn take_news(&mut self, start_frame: u64) {
         while let Some(event) = self.events.receive() {
             self.allocator.handle(&event, |index, command, note| match command {
                 Command::Release | Command::Fade => self.voices[index].ending = Some(command),
                 _ => self.voices[index] = Voice::struck(note, event.offset_from(start_frame)),
             });
         }
-        for index in (0..self.allocator.end()).filter(|_| has_news) {
-            self.voices[index].expression = self.allocator.expression(index).unwrap_or_default();
+        for (index, voice) in self.voices[..self.allocator.end()].iter_mut().enumerate() {
+            voice.tune(
+                &self.allocator.expression(index).unwrap_or_default(),
+                &self.knobs,
+                self.sample_rate,
+            );
         }
     }
 
@@ -138,7 +156,7 @@ impl ElectricPiano {
         for index in 0..self.allocator.end() {
             if self.allocator.is_in_use(index) {
                 meters.voices += 1;
-                if !self.voices[index].mix(simd, &self.knobs, self.sample_rate, block) {
+                if !self.voices[index].mix(simd, block) {
                     self.allocator.finish(index);
                 }
             }
@@ -161,57 +179,61 @@ impl Voice {
         Self { key, velocity, age: -(offset as f32), level, ping_level: 1.0, ..Self::default() }
     }
 
-    /// Adds one quantum to the block, and returns whether the note goes on.
-    #[inline(always)]
-    fn mix<S: Simd>(
-        &mut self,
-        simd: S,
-        knobs: &PianoKnobs,
-        sample_rate: f32,
-        block: &mut [Quantum],
-    ) -> bool {
-        let falling =
-            |seconds: f32| math::db_to_gain(-60.0 * QUANTUM as f32 / (seconds * sample_rate));
+    fn tune(&mut self, expression: &Expression, knobs: &PianoKnobs, sample_rate: f32) {
         let height = math::exp2((self.key - 60.0) / 24.0);
         let decay_s = match self.ending {
             Some(Command::Fade) => FADE_S,
             Some(_) => knobs.release_s.min(knobs.decay_s / height),
             None => knobs.decay_s / height,
         };
-        let (level, ping_level) = (self.level, self.ping_level);
-        self.level *= falling(decay_s);
-        self.ping_level = math::flush(ping_level * falling(PING_S / height));
-
-        let frames = Frames::indices(simd);
-        let bar_step = math::key_to_hz(self.key + self.expression.semitones) / sample_rate;
-        let steps = [bar_step, bar_step * math::exp2(knobs.detune_cents / 1200.0)];
+        let fall =
+            |seconds: f32| math::db_to_gain(-60.0 * QUANTUM as f32 / (seconds * sample_rate));
+        let step = math::key_to_hz(self.key + expression.semitones) / sample_rate;
+        // High keys get less bark, and no ping that would pass half the sample rate.
+        let room = (8.0 * (0.5 - (PING_RATIO + 1.0) * step)).within(0.0, 1.0);
+        self.tuning = Tuning {
+            steps_turns: [step, step * math::exp2(knobs.detune_cents / 1200.0)],
+            falls: [decay_s, PING_S / height].map(fall),
+            depths: [5.0 * knobs.bark / height.max(1.0), 0.2 * knobs.ping * self.velocity * room],
+            attack_rate: 1.0 / (ATTACK_S * sample_rate),
+            gains: expression.gains,
+        };
         if self.age <= 0.0 {
-            self.phases_turns = [steps[0] * self.age, steps[1] * self.age];
-            self.gains = self.expression.gains;
+            self.phases_turns = self.tuning.steps_turns.map(|step| step * self.age);
+            self.gains = expression.gains;
         }
-        let [bar, tine] =
-            [frames * steps[0] + self.phases_turns[0], frames * steps[1] + self.phases_turns[1]];
-        for (phase, step) in self.phases_turns.iter_mut().zip(steps) {
-            *phase = math::wrap(*phase + QUANTUM as f32 * step);
-        }
+    }
 
-        // The depths are in turns. High keys get less, and no ping that would pass half the sample rate.
+    /// Adds one quantum to the block, and returns whether the note goes on.
+    #[inline(always)]
+    fn mix<S: Simd>(&mut self, simd: S, block: &mut [Quantum]) -> bool {
+        let Tuning { steps_turns, falls, depths, attack_rate, gains } = self.tuning;
+        let (frames, level, ping_level) = (Frames::indices(simd), self.level, self.ping_level);
+        (self.level, self.ping_level) = (level * falls[0], math::flush(ping_level * falls[1]));
         let envelope = Frames::ramp(simd, level, self.level);
-        let bark = envelope * (5.0 * knobs.bark / height.max(1.0));
-        let room = (8.0 * (0.5 - (PING_RATIO + 1.0) * bar_step)).within(0.0, 1.0);
-        let ping = Frames::ramp(simd, ping_level, self.ping_level)
-            * (0.2 * knobs.ping * self.velocity * room);
-        let sound = math::sin_turns(bar + math::sin_turns(bar) * bark)
-            + math::sin_turns(tine + math::sin_turns(tine * PING_RATIO) * ping) * 0.5;
-        let attack = ((frames + self.age) * (1.0 / (ATTACK_S * sample_rate))).within(0.0, 1.0);
-        let sound = sound * envelope * attack;
-        self.age += QUANTUM as f32;
 
-        for ((channel, gain), wanted) in
-            block.iter_mut().zip(&mut self.gains).zip(self.expression.gains)
-        {
-            let from = std::mem::replace(gain, math::flush(*gain + 0.2 * (wanted - *gain)));
-            channel.mix(sound * Frames::ramp(simd, from, *gain));
+        let bar = frames * steps_turns[0] + self.phases_turns[0];
+        let mut sound = math::sin_turns(bar + math::sin_turns(bar) * envelope * depths[0]);
+        let tine = frames * steps_turns[1] + self.phases_turns[1];
+        let ping = Frames::ramp(simd, ping_level * depths[1], self.ping_level * depths[1]);
+        sound = (sound + math::sin_turns(tine + math::sin_turns(tine * PING_RATIO) * ping) * 0.5)
+            * envelope;
+        if self.age * attack_rate < 1.0 {
+            sound = sound * ((frames + self.age) * attack_rate).within(0.0, 1.0);
+            self.age += QUANTUM as f32;
+        }
+
+        self.phases_turns[0] = math::wrap(self.phases_turns[0] + QUANTUM as f32 * steps_turns[0]);
+        self.phases_turns[1] = math::wrap(self.phases_turns[1] + QUANTUM as f32 * steps_turns[1]);
+
+        if self.gains == gains {
+            block[0].mix(sound * gains[0]);
+            block[1].mix(sound * gains[1]);
+        } else {
+            for ((channel, gain), wanted) in block.iter_mut().zip(&mut self.gains).zip(gains) {
+                let from = std::mem::replace(gain, wanted.within(*gain - GLIDE, *gain + GLIDE));
+                channel.mix(sound * Frames::ramp(simd, from, *gain));
+            }
         }
         self.level > INAUDIBLE
     }

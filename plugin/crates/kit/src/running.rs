@@ -15,6 +15,9 @@ use crate::{host, imports};
 /// Memory can't grow after `init`, and the text of a panic or a log needs some.
 const SPARE_BYTES: usize = 64 << 10;
 
+/// Nobody looks at meters more often than this.
+const METER_FRAMES: u64 = 8 * QUANTUM as u64;
+
 /// An instrument that [`export!`](crate::export) has started.
 pub struct Running<I> {
     instrument: I,
@@ -117,7 +120,9 @@ impl<I: Instrument> Running<I> {
             Activity::Asleep => imports::sleep_until(f64::INFINITY),
             Activity::AsleepUntil(frame) => imports::sleep_until(frame as f64),
         }
-        if let Some(meters) = self.meters.changed() {
+        if start_frame.is_multiple_of(METER_FRAMES)
+            && let Some(meters) = self.meters.changed()
+        {
             imports::voices(meters.voices);
             (0..)
                 .zip(&meters.gauges[..self.named_meters])

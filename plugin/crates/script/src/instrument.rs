@@ -131,12 +131,14 @@ impl Processor for Script {
             return Ok(Activity::AsleepUntil(if is_changing { 0 } else { wake_frame }));
         }
         vectorize!(self.simd, simd => {
-            for channel in out.iter_mut() {
-                channel.store(math::flush(channel.load(simd)) * (1.0 / HEADROOM));
-            }
-            self.limiter.process(simd, &OutputKnobs { mode: OutputMode::Limiter }, out);
-            for channel in out.iter_mut() {
-                channel.store(channel.load(simd) * HEADROOM);
+            if self.limiter.would_limit(out[0].load(simd).louder(out[1].load(simd)).peak() / HEADROOM) {
+                for channel in out.iter_mut() {
+                    channel.store(math::flush(channel.load(simd)) * (1.0 / HEADROOM));
+                }
+                self.limiter.process(simd, &OutputKnobs { mode: OutputMode::Limiter }, out);
+                for channel in out.iter_mut() {
+                    channel.store(channel.load(simd) * HEADROOM);
+                }
             }
         });
         Ok(Activity::Sounding)

@@ -73,7 +73,7 @@ fn a_failed_load_says_why_and_leaves_the_sound() {
         ("latin.toml", b"name = 'D\xe4mmerung'", "not UTF-8"),
         ("table.wav", b"RIFF", "`a.synth.osc1.table` can't be used"),
         ("scale.scl", b"Two\n2\n3/2\n", "`master.scale` can't be used"),
-        ("notes.txt", b"", "no preset, tuning, instrument or audio file"),
+        ("notes.txt", b"", "no preset, tuning, instrument, script or audio file"),
     ] {
         let path = rig.path(name);
         fs::write(&path, bytes).unwrap();

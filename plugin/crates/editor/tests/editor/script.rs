@@ -49,9 +49,9 @@ impl Rig {
 fn a_scripts_knobs_are_turned_typed_reset_and_undone_in_their_own_units() {
     let (mut rig, _) = Rig::with_script(&depth(1.0 / 128.0));
     assert_eq!(128.0 * rig.sample(), 50.0);
-    rig.drag("A Script Depth", vec2(0.0, -300.0));
+    rig.drag("A Script Knob 1 Depth", vec2(0.0, -300.0));
     assert_eq!(128.0 * rig.sample(), 100.0);
-    rig.node("A Script Depth").focus();
+    rig.node("A Script Knob 1 Depth").focus();
     rig.key(Modifiers::NONE, Key::Enter);
     rig.type_over("12.5");
     rig.key(Modifiers::NONE, Key::Enter);
@@ -68,16 +68,16 @@ fn all_the_knobs_and_meters_that_a_script_may_have_fit_the_least_window() {
     rig.play(&[], 4800);
     rig.until_it_says("a block");
     assert_texts_fit(&rig, "a crowded script");
-    rig.click("A Script Wave 4");
+    rig.click("A Script Knob 14 Wave 4");
     rig.click("Square");
-    rig.click("A Script Hold 4");
+    rig.click("A Script Knob 15 Hold 4");
     assert_eq!([rig.get("a.script.wave_4"), rig.get("a.script.hold_4")], [2.0, 0.0]);
 }
 
 #[test]
 fn each_save_is_heard_also_with_the_window_closed_and_a_bad_one_only_says_why() {
     let (mut rig, path) = Rig::with_script(&depth(1.0 / 128.0));
-    rig.drag("A Script Depth", vec2(0.0, -300.0));
+    rig.drag("A Script Knob 1 Depth", vec2(0.0, -300.0));
     fs::write(&path, &depth(1.0)[..60]).unwrap();
     rig.until_it_says("it doesn't compile");
     assert_eq!(128.0 * rig.sample(), 100.0);

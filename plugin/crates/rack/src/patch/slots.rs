@@ -62,9 +62,9 @@ impl Patch {
         let mut params = self.params.to_vec();
         for (place, &slot) in slots.iter().enumerate() {
             let own = &catalog.params()[slot];
-            let group = own.name.strip_suffix(&own.label).unwrap_or_default().trim_end();
+            // Its name begins with the slot's, by which a host knows it.
             let under =
-                |param: &Param| param.under(&catalog.attachments()[attachment].prefix, group);
+                |param: &Param| param.under(&catalog.attachments()[attachment].prefix, &own.name);
             params[slot] = declared.get(place).map_or_else(|| own.clone(), under);
         }
         self.params = params.into();

@@ -9,7 +9,7 @@ use consort_core::notes::{Channels, Event, Message, NoteOn, Situation};
 use consort_core::params::{Count, Dial, Knobs, Switch, Unit, Values};
 use consort_core::{Patience, Runner, Setup, knobs};
 use consort_dsp::simd::Simd;
-use consort_dsp::{Frames, Random, SimdLevel, Smoother, Smoothing, math, vectorize};
+use consort_dsp::{Frames, QUANTUM, Random, SimdLevel, Smoother, Smoothing, math, vectorize};
 use consort_effects::{Sends, Stereo};
 
 use super::fader::{Fader, LEVEL};
@@ -71,6 +71,8 @@ pub struct Layer {
     /// Makes this layer's randomness differ from the others'.
     salt: u64,
     simd: SimdLevel,
+    /// Unless it is told something, it has nothing to do before this frame.
+    idle_until: u64,
     pub tail_s: f32,
 }
 
@@ -103,6 +105,7 @@ impl Layer {
             smoothing: Smoothing::knob(setup.sample_rate),
             salt: indices.name.bytes().map(u64::from).sum::<u64>() << 32,
             simd: setup.simd,
+            idle_until: 0,
             tail_s: 0.0,
         }
     }
@@ -113,6 +116,7 @@ impl Layer {
         kinds: &[Kind],
         runner: &mut Runner,
     ) {
+        self.idle_until = 0;
         self.strip = StripKnobs::read(&mut Values::new(&patch.values[self.indices.strip.clone()]));
 
         let selected = self.indices.selected(&patch.values);
@@ -165,10 +169,12 @@ impl Layer {
             note.velocity = master.shape_velocity(note.velocity);
         }
         self.places[kind].send(event, situation);
+        self.idle_until = 0;
     }
 
     pub fn reset(&mut self, situation: &Situation) {
         self.places.iter_mut().for_each(|place| place.reset(situation));
+        self.idle_until = 0;
     }
 
     /// Notes a silence, after which the level and the sends needn't glide.
@@ -213,8 +219,12 @@ impl Layer {
         }
     }
 
-    /// Renders one quantum, and returns whether `out` holds sound.
     #[inline]
+    pub fn is_due(&self, start_frame: u64) -> bool {
+        self.idle_until < start_frame + QUANTUM as u64
+    }
+
+    /// Renders one quantum, and returns whether `out` holds sound.
     pub fn render(
         &mut self,
         runner: &mut Runner,
@@ -241,6 +251,10 @@ impl Layer {
         }
         if !sounding {
             self.rest();
+            if self.selected.is_none_or(|kind| self.places[kind].can_be_left()) {
+                self.idle_until =
+                    self.places.iter().map(|place| place.wake_frame).min().unwrap_or(0);
+            }
         }
         sounding
     }

@@ -183,7 +183,9 @@ impl Mixer {
         for (index, layer) in self.layers.iter_mut().enumerate() {
             let peaks = self.meters.as_mut().map(|meters| &mut meters.layers[index].peaks);
             let given = (&self.situation, &self.input);
-            if layer.render(&mut self.runner, given, &mut self.scratch, start_frame) {
+            if layer.is_due(start_frame)
+                && layer.render(&mut self.runner, given, &mut self.scratch, start_frame)
+            {
                 vectorize!(self.simd, simd => {
                     let [block, sent] = &mut self.scratch[0];
                     // The effects hear a new patch fade in too, or its onset would echo.

@@ -28,7 +28,7 @@ pub struct Place {
     briefed: bool,
     /// Whether it has yet to hear of the programs, which outlast a reset.
     is_new: bool,
-    wake_frame: u64,
+    pub wake_frame: u64,
 }
 
 impl Place {
@@ -107,6 +107,11 @@ impl Place {
 
     fn wake(&mut self) {
         self.wake_frame = 0;
+    }
+
+    /// Whether it needs no look while it sleeps. Otherwise an input or a restart may wake it.
+    pub fn can_be_left(&self) -> bool {
+        self.briefed && self.input.is_none()
     }
 
     pub fn dropped_notes(&self) -> u64 {
