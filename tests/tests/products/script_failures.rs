@@ -104,9 +104,9 @@ fn live_an_endless_loop_is_ended_within_the_hard_limit_and_stays_out_after_three
     if !in_own_process(|_| ()) {
         return;
     }
-    let (_, times) = phrase(&mut live(&running(&on_a_note(HANG))));
-    let mut hangs: Vec<_> =
-        times.into_iter().filter(|time| *time > Duration::from_millis(10)).collect();
+    let mut host = live(&running(&on_a_note(HANG)));
+    let times = (0..4).flat_map(|_| phrase(&mut host).1);
+    let mut hangs: Vec<_> = times.filter(|time| *time > Duration::from_millis(10)).collect();
     hangs.sort();
     println!("the loops took {hangs:?}");
     // On a busy machine the thread that ends a loop may itself be late, though hardly each time.
@@ -191,10 +191,14 @@ fn footprint() -> [usize; 4] {
 #[cfg(target_os = "linux")]
 #[track_caller]
 fn assert_no_leak(before: [usize; 4]) {
-    let after = footprint();
+    // A thread is listed for a moment after it has ended. The C library keeps some stacks and arenas.
+    let has_settled = |after: &[usize; 4]| {
+        let mut growth =
+            after.iter().zip(before).map(|(after, before)| after.saturating_sub(before));
+        [256, 20, 0, 0].into_iter().all(|allowed| growth.next() <= Some(allowed))
+    };
+    let after = eventually(|| Some(footprint()).filter(has_settled));
     println!("KiB of heap, mappings, threads and files: {before:?}, then {after:?}");
-    // The C library keeps some threads' stacks and arenas for reuse.
-    assert!(after[0] < before[0] + 256 && after[1] < before[1] + 20 && after[2..] == before[2..]);
 }
 
 #[test]

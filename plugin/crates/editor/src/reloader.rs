@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use consort_rack::core::{Attached, lock};
 use consort_rack::formats::read_file;
-use consort_rack::{LAYERS, Patch};
+use consort_rack::{LAYERS, Patch, Remark};
 use consort_script::ScriptFile;
 
 use crate::{Change, Host};
@@ -144,10 +144,10 @@ impl Watch {
         if is_new {
             self.failed_polls = Some(0);
         } else {
-            let why = if stamp.is_some() {
-                why.to_string()
-            } else {
-                format!("{} is gone", self.file().name())
+            let why = match (why, self.file().name()) {
+                (_, name) if stamp.is_none() => format!("{name} is gone"),
+                (Remark::Unreadable { why, .. }, name) => format!("can't load {name}: {why}"),
+                (why, _) => why.to_string(),
             };
             log::warn!("{why}; the last good one goes on playing");
             self.file().set_trouble(Some(why));

@@ -100,8 +100,8 @@ impl Guard {
         let now = thread_cpu_time();
         let spent = now.saturating_sub(*self.first_seen.get_or_insert(now));
         match self.hard_limit {
-            // Up to a tick passed before the first, and another would before the next.
-            Some(limit) if spent + 2 * TICK >= limit => Err(Error::new(Failure::Overran(limit))),
+            // Up to a tick passed before the first, another would before the next, and ticks run late.
+            Some(limit) if spent + 3 * TICK >= limit => Err(Error::new(Failure::Overran(limit))),
             None if spent >= PATIENCE => {
                 let hook = if self.has_started { "one block" } else { "`init`" };
                 bail!(
