@@ -69,7 +69,7 @@ impl FromStr for SimdLevel {
     }
 }
 
-/// Runs a kernel that is generic over [`Simd`] at a [`SimdLevel`].
+/// Runs a kernel that is generic over [`Simd`](crate::simd::Simd) at a [`SimdLevel`].
 ///
 /// ```
 /// use consort_dsp::{Quantum, SimdLevel, vectorize};

@@ -88,8 +88,8 @@ fn show_module(ui: &Ui, desk: &mut Desk, rect: Rect, index: usize, file: &Script
     let help = "Loads the file again, and from then on each time that it is saved.";
     let is_wanted = reload.show(ui, card.header.cut_right(54.0)).on_hover_text(help).clicked();
     let Some(path) = file.path() else {
-        let hint = "Open a WebAssembly module: one from `faust -lang wasm`, or from a project that `consort new` has made.";
-        return say(ui, card.body, Text::label(hint.replace('`', "")));
+        let hint = "Open a WebAssembly module, built from Rust, AssemblyScript or Faust.";
+        return say(ui, card.body, Text::label(hint));
     };
     if is_wanted {
         desk.open_for(Purpose::Attachment(index), path.to_owned());

@@ -76,7 +76,8 @@ fn a_script_hears_the_input_whatever_the_block_size_and_that_wakes_it() {
     let left: Vec<f32> =
         (0..1000).map(|frame| if frame < 300 { 0.0 } else { frame as f32 / 1000.0 }).collect();
     let mut right = vec![0.25; 1000];
-    (right[..500].fill(0.0), right[600] = f32::NAN);
+    right[..500].fill(0.0);
+    right[600] = f32::NAN;
     for block in [1, 7, 1000] {
         let (mut rack, mut heard) = (bench.rack(), [Vec::new(), Vec::new()]);
         for (left, right) in left.chunks(block).zip(right.chunks(block)) {
