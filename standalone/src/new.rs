@@ -67,6 +67,8 @@ enum Language {
 
 struct Project {
     files: Vec<(PathBuf, String)>,
+    /// What its compiler needs, once.
+    setup: String,
     /// The command that builds it, and the module that this makes.
     build: &'static str,
     module: String,
@@ -85,7 +87,7 @@ pub fn run(Args { folder, lang, example }: &Args) -> Result<()> {
             name.escape_debug()
         )));
     }
-    let Project { mut files, build, module } = match lang {
+    let Project { mut files, setup, build, module } = match lang {
         Language::Rust => {
             in_rust(&name, find(&RUST_EXAMPLES, example.as_deref().unwrap_or("epiano"))?)?
         }
@@ -94,7 +96,7 @@ pub fn run(Args { folder, lang, example }: &Args) -> Result<()> {
             find(&ASSEMBLYSCRIPT_EXAMPLES, example.as_deref().unwrap_or("pluck"))?,
         )?,
     };
-    let steps = format!("{build}\nconsort play --load {module}");
+    let steps = format!("{setup}{build}\nconsort play --load {module}");
     let readme = format!(
         "# {name}\n\nA script for Consort.\n\n```sh\n{steps}\n```\n\n\
          In a DAW, set a layer to Script and open the same file. Each build is then heard at once.\n\n\
@@ -157,7 +159,6 @@ fn in_rust(name: &str, source: String) -> Result<Project> {
         ("Cargo.toml".into(), manifest),
         ("Cargo.lock".into(), LOCK.to_owned()),
         (".cargo/config.toml".into(), config),
-        ("rust-toolchain.toml".into(), format!("[toolchain]\ntargets = [\"{WASM}\"]\n")),
         (".gitignore".into(), "/target\n".to_owned()),
         ("src/lib.rs".into(), source),
         ("kit/dsp/build.rs".into(), DSP_BUILD_SCRIPT.to_owned()),
@@ -171,6 +172,8 @@ fn in_rust(name: &str, source: String) -> Result<Project> {
     }
     Ok(Project {
         files,
+        // Naming the target in a rust-toolchain.toml would have rustup update the user's whole toolchain.
+        setup: format!("rustup target add {WASM}\n"),
         build: "cargo build --release",
         module: format!("target/{WASM}/release/{}.wasm", name.replace('-', "_")),
     })
@@ -209,5 +212,5 @@ fn in_assemblyscript(name: &str, source: String) -> Result<Project> {
         ("src/index.ts".into(), source),
     ];
     files.extend(under(Path::new("kit"), &ASSEMBLYSCRIPT_KIT));
-    Ok(Project { files, build: "npm run build", module })
+    Ok(Project { files, setup: String::new(), build: "npm run build", module })
 }
