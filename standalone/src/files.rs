@@ -18,9 +18,7 @@ const PATIENCE: Duration = Duration::from_millis(400);
 const MISSING_NAMED: usize = 5;
 
 fn files(patch: &Patch) -> impl Iterator<Item = &SoundFile> {
-    (0..LAYERS)
-        .flat_map(|layer| patch.attachments_of(layer))
-        .filter_map(|index| patch.attached(index).get())
+    patch.in_use().map(|(_, file)| file)
 }
 
 fn wait_for(patch: &Patch) -> Result<Vec<Arc<Sound>>> {

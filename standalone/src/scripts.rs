@@ -4,26 +4,16 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use consort_rack::{LAYERS, Patch};
+use consort_rack::Patch;
 use consort_script::{AudioFile, ScriptFile};
-
-fn attachments(patch: &Patch) -> impl Iterator<Item = usize> {
-    (0..LAYERS).flat_map(|layer| patch.attachments_of(layer))
-}
-
-/// Each with its attachment's index.
-pub fn of(patch: &Patch) -> impl Iterator<Item = (usize, &ScriptFile)> {
-    attachments(patch).filter_map(|index| Some((index, patch.attached(index).get()?)))
-}
 
 /// The audio files that they read.
 pub fn paths(patch: &Patch) -> impl Iterator<Item = PathBuf> {
-    attachments(patch)
-        .filter_map(|index| patch.attached(index).get::<AudioFile>()?.path().map(Path::to_owned))
+    patch.in_use::<AudioFile>().filter_map(|(_, file)| file.path().map(Path::to_owned))
 }
 
 pub fn warn_of_remarks(patch: &Patch) {
-    for (_, file) in of(patch) {
+    for (_, file) in patch.in_use::<ScriptFile>() {
         let remarks = file.interface().into_iter().flat_map(|interface| &interface.remarks);
         remarks.for_each(|remark| log::warn!("{}: {remark}", file.name()));
     }
@@ -31,7 +21,8 @@ pub fn warn_of_remarks(patch: &Patch) {
 
 /// Lists their knobs, meters and remarks.
 pub fn describe(patch: &Patch, out: &mut impl Write) -> Result<()> {
-    for (index, interface) in of(patch).filter_map(|(index, file)| Some((index, file.interface()?)))
+    for (index, interface) in
+        patch.in_use::<ScriptFile>().filter_map(|(index, file)| Some((index, file.interface()?)))
     {
         writeln!(out, "{}", interface.summary)?;
         for (number, knob) in

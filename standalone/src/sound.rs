@@ -10,6 +10,7 @@ use consort_rack::formats::audio::Raw;
 use consort_rack::formats::midi::Song;
 use consort_rack::formats::{find, has_extension, read_file};
 use consort_rack::{DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, Remark, demo_song};
+use consort_script::ScriptFile;
 
 use crate::{Usage, files, scripts};
 
@@ -171,7 +172,9 @@ impl SoundArgs {
         let patch = self.patch.patch()?;
         files::load(&patch, self.patch.allow_missing)?;
         scripts::warn_of_remarks(&patch);
-        if let Some(file) = self.input.as_ref().filter(|_| scripts::of(&patch).next().is_none()) {
+        if let Some(file) =
+            self.input.as_ref().filter(|_| patch.in_use::<ScriptFile>().next().is_none())
+        {
             bail!("can't use {}: no processor here takes an audio input", file.display());
         }
         Ok(patch)

@@ -8,6 +8,7 @@ use std::time::Duration;
 use consort_rack::core::Readiness;
 use consort_rack::{Catalog, Loaded, Patch, PresetSource, Presets};
 
+use crate::words;
 use crate::{Errands, store};
 
 /// With the extension, this fits every file system even where each letter takes four bytes.
@@ -193,7 +194,7 @@ impl Library {
                     && patch.attached(index).0.readiness() == Readiness::Opening
                 {}
                 match patch.attached(index).0.readiness() {
-                    Readiness::Failed(why) => Done::Failed(why.replacen("can't", "Can't", 1)),
+                    Readiness::Failed(why) => Done::Failed(words::sentence(&why)),
                     _ => Done::Attached(index, patch),
                 }
             }

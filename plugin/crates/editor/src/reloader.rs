@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use consort_rack::core::{Attached, lock};
 use consort_rack::formats::read_file;
-use consort_rack::{LAYERS, Patch, Remark};
+use consort_rack::{Patch, Remark};
 use consort_script::ScriptFile;
 
 use crate::{Change, Host};
@@ -48,10 +48,8 @@ struct Watch {
 }
 
 fn followed(patch: &Patch) -> Vec<(usize, Attached)> {
-    let all = (0..LAYERS)
-        .flat_map(|layer| patch.attachments_of(layer))
-        .map(|index| (index, patch.attached(index).clone()));
-    all.filter(|(_, attached)| attached.get().is_some_and(ScriptFile::is_followed)).collect()
+    let followed = patch.in_use::<ScriptFile>().filter(|(_, file)| file.is_followed());
+    followed.map(|(index, _)| (index, patch.attached(index).clone())).collect()
 }
 
 impl Reloader {

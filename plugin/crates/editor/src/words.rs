@@ -20,6 +20,11 @@ pub fn choice(name: &str) -> String {
     format!("{}{rest} {}", first.to_uppercase(), &name[stem.len()..]).trim_end().to_owned()
 }
 
+/// A reason from the rack, at the start of a sentence. One that begins with a file's name keeps its case.
+pub fn sentence(why: &str) -> String {
+    why.replacen("can't", "Can't", 1)
+}
+
 /// Three digits, with no zeros at the end of a fraction.
 pub fn number(value: f32) -> String {
     let decimals = [100.0, 10.0].iter().take_while(|&&from| value.abs() < from).count();

@@ -237,7 +237,7 @@ impl Stage {
             built
                 .player
                 .as_mut()
-                .map_or(Ok(false), |player| player.render(start_frame, situation, input, out))
+                .map_or(Ok(false), |player| player.render(simd, start_frame, situation, input, out))
         };
         let sounds = self.current.as_mut().map_or(Ok(false), |current| play(current, out))?;
         let Some((leaving, share)) = &mut self.leaving else { return Ok(sounds) };

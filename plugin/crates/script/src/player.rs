@@ -60,7 +60,6 @@ pub struct Player {
     /// The slots, when they were last turned into values.
     positions: Vec<f32>,
     controls: Controls,
-    simd: SimdLevel,
     pub wake_frame: u64,
 }
 
@@ -68,7 +67,7 @@ impl Player {
     pub fn new(body: Box<dyn Body>, events: EventSender, interface: &Interface) -> Self {
         let knobs = interface.knobs.clone();
         let (positions, controls) = (vec![f32::NAN; knobs.len()], Controls::at_defaults(&knobs));
-        Self { body, events, knobs, positions, controls, simd: SimdLevel::best(), wake_frame: 0 }
+        Self { body, events, knobs, positions, controls, wake_frame: 0 }
     }
 
     pub fn turn(&mut self, settings: &Settings) {
@@ -102,6 +101,7 @@ impl Player {
     #[inline]
     pub fn render(
         &mut self,
+        simd: SimdLevel,
         start_frame: u64,
         situation: &Situation,
         input: &Stereo,
@@ -113,8 +113,7 @@ impl Player {
         }
         self.wake_frame =
             self.body.render(Call { start_frame, transport: &situation.transport, input }, out)?;
-        let peak =
-            vectorize!(self.simd, simd => out[0].load(simd).louder(out[1].load(simd)).peak());
+        let peak = vectorize!(simd, simd => out[0].load(simd).louder(out[1].load(simd)).peak());
         check_peak(peak).map(|()| peak > 0.0)
     }
 }

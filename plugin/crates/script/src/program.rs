@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use consort_core::notes::{EventRing, Situation};
 use consort_core::{Failure, Pace, Patience, lock};
+use consort_dsp::SimdLevel;
 use wasmtime::Module;
 
 use crate::player::{Body, Commission, Player};
@@ -59,7 +60,13 @@ impl Program {
         let (mut player, interface) = compiled.start(&commission)?;
         let situation = Situation::new(TRIAL_RATE);
         player.brief(&situation, 0);
-        player.render(0, &situation, &Default::default(), &mut Default::default())?;
+        player.render(
+            SimdLevel::best(),
+            0,
+            &situation,
+            &Default::default(),
+            &mut Default::default(),
+        )?;
         Ok((compiled, interface))
     }
 }

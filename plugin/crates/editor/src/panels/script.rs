@@ -97,11 +97,12 @@ fn show_module(ui: &Ui, desk: &mut Desk, rect: Rect, index: usize, file: &Script
     Text::new(file.name())
         .show(ui, card.header, Align::Min)
         .on_hover_text(path.display().to_string());
-    let sentence = |why: String| why.replacen("can't", "Can't", 1);
     let text = match (file.readiness(), file.trouble()) {
-        (Readiness::Failed(why), _) => Text::label(sentence(why)).colour(theme::BAD),
-        (_, Some(why)) => Text::label(format!("The last good one plays. {}", sentence(why)))
-            .colour(theme::WARNING),
+        (Readiness::Failed(why), _) => Text::label(words::sentence(&why)).colour(theme::BAD),
+        (_, Some(why)) => {
+            Text::label(format!("The last good one plays. {}", words::sentence(&why)))
+                .colour(theme::WARNING)
+        }
         _ if file.is_followed() => {
             Text::label("Each save of the file is heard at once.").colour(theme::GOOD)
         }
@@ -114,9 +115,7 @@ fn show_audio(ui: &Ui, desk: &mut Desk, rect: Rect, index: usize, file: &AudioFi
     let mut card = card(ui, rect, "Audio", desk.accent);
     show_chooser(ui, desk, &mut card.header, index, ("recording", file.path().is_some()));
     let text = match (file.readiness(), file.path().and_then(|path| path.file_name())) {
-        (Readiness::Failed(why), _) => {
-            Text::label(why.replacen("can't", "Can't", 1)).colour(theme::BAD)
-        }
+        (Readiness::Failed(why), _) => Text::label(words::sentence(&why)).colour(theme::BAD),
         (_, Some(name)) => Text::new(name.to_string_lossy()),
         (_, None) => Text::label("A recording, for a script that reads one."),
     };

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use consort_core::{Attached, Link, Readiness, Storage};
+use consort_core::{Attached, Link, Readiness, Resource, Storage};
 use consort_formats::find::{self, Finder};
 
 use super::{Patch, Remark};
+use crate::LAYERS;
 
 const POLL: Duration = Duration::from_millis(1);
 
@@ -52,6 +53,12 @@ impl Patch {
     pub fn attachments_of(&self, layer: usize) -> std::ops::Range<usize> {
         let indices = &self.catalog.layers[layer];
         indices.selected(self.values()).map_or(0..0, |kind| indices.attachments[kind].clone())
+    }
+
+    /// The attachments of the layers' instruments that are a `T`, each with its index.
+    pub fn in_use<T: Resource>(&self) -> impl Iterator<Item = (usize, &T)> {
+        let all = (0..LAYERS).flat_map(|layer| self.attachments_of(layer));
+        all.filter_map(|index| Some((index, self.attached(index).get()?)))
     }
 
     /// How far the files that a layer plays have come.

@@ -7,7 +7,7 @@ use egui::{Align, Rect, Ui, vec2};
 use super::View;
 use crate::desk::{Desk, Purpose};
 use crate::widgets::{Button, Text, card, menu, menu_item};
-use crate::{Divide, theme};
+use crate::{Divide, theme, words};
 
 const MEMORY_CHOICES_MIB: [u32; 5] = [128, DEFAULT_MEMORY_MIB, 2048, 8192, 32_768];
 
@@ -55,9 +55,7 @@ pub(super) fn show(ui: &Ui, desk: &mut Desk, rect: Rect, view: &View<'_>) -> Opt
             ui.painter().rect_filled(bar, 2.0, theme::LINE);
             ui.painter().rect_filled(bar.with_max_x(bar.at(share, 0.0).x), 2.0, desk.accent);
         }
-        Readiness::Failed(why) => {
-            say(Text::new(why.replacen("can't", "Can't", 1)).colour(theme::BAD))
-        }
+        Readiness::Failed(why) => say(Text::new(words::sentence(&why)).colour(theme::BAD)),
         Readiness::Ready | Readiness::Incomplete(_) => return Some(card.body),
     }
     None
