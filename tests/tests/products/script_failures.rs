@@ -13,6 +13,9 @@ use crate::support::*;
 
 const BLOCK: usize = 256;
 const HANG: &str = "(loop $ever (br $ever))";
+/// As AssemblyScript does, after the first block.
+const THROW: &str = "(if (f64.gt (local.get $start) (f64.const 0))
+    (then (call $abort (i32.const 0) (i32.const 0) (i32.const 7) (i32.const 1))))";
 const PIANO: &str = "b.processor = 'piano'\nb.reverb = 30\nc.processor = 'synth'\n";
 
 /// A patch's lines for a module, which needn't start.
@@ -66,6 +69,10 @@ fn failures() -> Vec<(Vec<u8>, &'static str)> {
         ),
         (on_a_note("(drop (i32.trunc_f32_s (f32.const nan)))"), "it trapped: invalid conversion"),
         (on_a_note("(call $fail 'I give up')"), "bad.wasm: I give up"),
+        (
+            module(r#"(import "env" "abort" (func $abort (param i32 i32 i32 i32)))"#, "", THROW),
+            "an assertion failed at :7",
+        ),
         (on_a_note(HANG), "as in an endless loop"),
         (module("", HANG, ""), "in `init`, as in an endless loop"),
         (on_a_note("(call $recurse)"), "its stack overflowed"),
@@ -237,5 +244,36 @@ fn fifty_loads_of_the_library_after_a_script_has_run_leak_nothing() {
     (0..5).for_each(cycle);
     let before = footprint();
     (0..50).for_each(cycle);
+    assert_no_leak(before);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn two_hundred_saves_during_playback_are_each_heard_and_leak_nothing() {
+    use consort_editor::{OwnRack, Reloader};
+    use consort_rack::core::{Pace, WorkerThread};
+    use consort_rack::{Options, Patch, Rack};
+    if !in_own_process(|_| ()) {
+        return;
+    }
+    let (desk, mut patch) = (Desk::new(), Patch::new(consort_script::catalog()));
+    fs::write(desk.path("mine.wasm"), constant(0.0)).unwrap();
+    let index = patch.catalog().attachment_index("a.script.module").unwrap();
+    patch.choose_file(index, &desk.path("mine.wasm")).unwrap();
+    let (host, options) = (OwnRack::new(patch.clone()), Options::new(48e3, Pace::live(2048, 48e3)));
+    let mut rack = host.build(|patch| Rack::new(patch, options, WorkerThread::default()));
+    let mut reloader = Reloader::new(host);
+    reloader.follow(&patch);
+    let mut save = |step: usize| {
+        let (value, [left, right]) = (step as f32 / 256.0, &mut [[0.0; 2048]; 2]);
+        fs::write(desk.path("mine.wasm"), constant(value)).unwrap();
+        eventually(|| {
+            rack.process([left, right], []);
+            (left[2047] == value).then_some(())
+        });
+    };
+    (1..=20).for_each(&mut save);
+    let before = footprint();
+    (21..=220).for_each(&mut save);
     assert_no_leak(before);
 }
