@@ -136,7 +136,7 @@ impl Plugin for Consort {
                 };
                 rack.process_with(
                     input,
-                    [left, right],
+                    &mut [left, right],
                     news.chain(events.filter_map(|event| events::translate(event, api))),
                 );
                 self.params.follow(rack);

@@ -81,8 +81,11 @@ pub fn paths(patch: &Patch) -> Vec<PathBuf> {
     paths
 }
 
-/// Says so if the disk hasn't kept up.
-pub fn warn_of_starved_voices(patch: &Patch) {
+/// Says so if the disk hasn't kept up, or the voices have run out.
+pub fn warn_of_lost_notes(patch: &Patch) {
+    if let count @ 1.. = files(patch).map(SoundFile::refused_notes).sum::<u64>() {
+        log::warn!("{count} notes were refused because all the sampler's voices were in use");
+    }
     if let count @ 1.. = files(patch).map(SoundFile::starved_voices).sum::<u64>() {
         log::warn!(
             "{count} voices faded because the disk didn't keep up; a larger `--memory` helps"

@@ -47,10 +47,14 @@ impl Performer for Listening {
         self.performer.latency()
     }
 
+    fn channels(&self) -> usize {
+        self.performer.channels()
+    }
+
     fn perform_with(
         &mut self,
         _: Option<[&[f32]; 2]>,
-        out: [&mut [f32]; 2],
+        out: &mut [&mut [f32]],
         cues: &mut dyn Iterator<Item = (usize, Cue)>,
     ) -> Result<(), Box<dyn Error + Send + Sync>> {
         let frames = out[0].len();

@@ -11,6 +11,7 @@ pub mod play;
 pub mod render;
 mod scripts;
 mod sound;
+mod variations;
 mod wav;
 
 use std::io::{self, Write};

@@ -52,7 +52,7 @@ pub fn run(args: &Args) -> Result<()> {
     let song = if args.keep_open && args.sound.song.is_none() {
         Song::default()
     } else {
-        args.sound.song()?
+        args.sound.song(&patch)?
     };
     device::quieten_drivers();
     let device = args.device.as_deref().map_or_else(device::usual, device::named)?;
@@ -108,7 +108,7 @@ pub fn run(args: &Args) -> Result<()> {
     if dropouts > 0 {
         log::warn!("dropouts: {dropouts}; a larger buffer helps");
     }
-    crate::files::warn_of_starved_voices(&patch);
+    crate::files::warn_of_lost_notes(&patch);
     match remote.layers().first_failure() {
         Some((name, failure)) => bail!("{name} failed: {failure}"),
         None => Ok(()),

@@ -1,21 +1,22 @@
 //! `consort render`: a song to a WAV file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::value_parser;
 use consort_rack::core::{Inline, Pace};
+use consort_rack::space::Layout;
 use consort_rack::{Bounce, Options, Patch, Performer, Rack, Score};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::input::{self, Listening};
-use crate::{SoundArgs, Usage, files, wav};
+use crate::{SoundArgs, Usage, files, variations, wav};
 
 /// A render that is over sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-/// Renders a song to a WAV file of 32-bit floats.
+/// Renders a song to a WAV file.
 #[derive(clap::Parser, Clone, Debug)]
 pub struct Args {
     /// What is played.
@@ -27,12 +28,25 @@ pub struct Args {
     /// The sample rate, from 8000 to 192000.
     #[arg(long, value_name = "HZ", default_value_t = 48_000, value_parser = value_parser!(u32).range(8000..=192_000))]
     pub rate: u32,
-    /// 1 mixes both sides. Channels past 2 are silent.
+    /// 1 mixes both sides. 4, 6 and 8 are quad, 5.1 and 7.1, in which layers can be placed.
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u16).range(1..=8))]
     pub channels: u16,
+    /// Bits a sample. 16 and 24 are dithered, and 32 is float.
+    #[arg(long, value_name = "BITS", default_value = "32")]
+    bits: wav::Depth,
+    /// Writes so many takes, each with a seed of its own and all equally loud, as OUT_01.wav and so on.
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=9999))]
+    variations: Option<u16>,
     /// How many frames are asked for at a time. It never changes the samples.
     #[arg(long, value_name = "FRAMES", default_value_t = 512, value_parser = value_parser!(u32).range(1..=1 << 20))]
     pub block: u32,
+}
+
+impl Args {
+    /// The speakers that the channels stand for.
+    pub fn layout(&self) -> Layout {
+        Layout::of_channels(self.channels.into()).unwrap_or_default()
+    }
 }
 
 /// Makes what a render is played through.
@@ -40,24 +54,30 @@ pub type Stage = fn(&Patch, &Args) -> Result<Box<dyn Performer>>;
 
 /// The [`Stage`] of `consort render`.
 pub fn through_the_rack(patch: &Patch, args: &Args) -> Result<Box<dyn Performer>> {
-    let options = Options::new(args.rate as f32, Pace::Offline).with_simd(args.sound.simd);
+    let options = Options::new(args.rate as f32, Pace::Offline)
+        .with_simd(args.sound.simd)
+        .with_layout(args.layout());
     Ok(Box::new(Rack::new(patch, options, Inline::default())))
 }
 
 /// Runs the command.
 pub fn run(args: &Args, stage: Stage) -> Result<()> {
-    let (patch, mut song) = (args.sound.patch()?, args.sound.song()?);
+    let patch = args.sound.patch()?;
+    let mut song = args.sound.song(&patch)?;
     if let Some(path) = &args.sound.input {
         song.length_s = song.length_s.max(input::length_s(path)?);
     }
-    check_output(args, &patch)?;
+    let paths = args.variations.map(|count| variations::paths(&args.output, count)).transpose()?;
+    for path in paths.as_deref().unwrap_or(std::slice::from_ref(&args.output)) {
+        check_output(args, &patch, path)?;
+    }
     let bounce = Bounce {
         score: Score::new(&song, args.rate),
         sample_rate: args.rate,
         block_frames: args.block as usize,
         frames: args.sound.frames(args.rate),
     };
-    let format = wav::Format { sample_rate: args.rate, channels: args.channels };
+    let format = wav::Format { sample_rate: args.rate, channels: args.channels, depth: args.bits };
     let (shortest, longest) = bounce.length_bounds();
     if longest > format.max_frames() {
         let [wanted, most] =
@@ -67,31 +87,68 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
         );
     }
 
-    let mut performer = stage(&patch, args)?;
-    if let Some(path) = &args.sound.input {
-        performer = Box::new(Listening::new(performer, path, args.rate)?);
-    }
-    let mut progress = Progress::new(shortest, args.rate);
-    wav::write(&args.output, format, |sink| {
-        let rendered = bounce.run(&mut *performer, |channels| {
+    let job = Job { args, stage, bounce, format };
+    if let Some(paths) = paths {
+        variations::write(&job, &patch, &paths)?;
+    } else {
+        let mut progress = Progress::new(shortest, args.rate);
+        job.write(&patch, &args.output, |channels, sink| {
             progress.advance(channels[0].len());
             Ok(sink.write(channels)?)
-        });
-        rendered.map_err(|error| anyhow!(error))
-    })
-    .with_context(|| format!("can't write {}", args.output.display()))
+        })?;
+    }
+    files::warn_of_lost_notes(&patch);
+    Ok(())
 }
 
-fn check_output(args: &Args, patch: &Patch) -> Result<(), Usage> {
+/// All that a render needs but its patch.
+pub(crate) struct Job<'a> {
+    pub args: &'a Args,
+    stage: Stage,
+    bounce: Bounce,
+    format: wav::Format,
+}
+
+impl Job<'_> {
+    /// Hands `take` the sound in pieces.
+    pub fn play(&self, patch: &Patch, mut take: impl FnMut(&[&[f32]]) -> Result<()>) -> Result<()> {
+        let mut performer = (self.stage)(patch, self.args)?;
+        if let Some(path) = &self.args.sound.input {
+            performer = Box::new(Listening::new(performer, path, self.args.rate)?);
+        }
+        self.bounce
+            .clone()
+            .run(&mut *performer, |channels| Ok(take(channels)?))
+            .map_err(|error| anyhow!(error))
+    }
+
+    /// Has `pass` put each piece into a file.
+    pub fn write(
+        &self,
+        patch: &Patch,
+        path: &Path,
+        mut pass: impl FnMut(&[&[f32]], &mut wav::Sink<'_>) -> Result<()>,
+    ) -> Result<()> {
+        wav::write(path, (self.format, patch.seed()), |sink| {
+            self.play(patch, |channels| pass(channels, sink))
+        })
+        .with_context(|| format!("can't write {}", path.display()))
+    }
+}
+
+fn check_output(args: &Args, patch: &Patch, path: &Path) -> Result<(), Usage> {
     const NOT_WAV: [&str; 10] =
         ["flac", "mp3", "ogg", "opus", "m4a", "aac", "aif", "aiff", "mid", "toml"];
-    let (output, name) = (args.output.canonicalize().ok(), args.output.display());
-    let extension = args.output.extension().unwrap_or_default();
-    let samples = files::paths(patch);
-    let mut inputs = args.sound.inputs().chain(samples.iter().map(PathBuf::as_path));
-    if output.is_some() && inputs.any(|input| input.canonicalize().ok() == output) {
+    let (output, name) = (path.canonicalize().ok(), path.display());
+    let extension = path.extension().unwrap_or_default();
+    let is_an_input = || {
+        let samples = files::paths(patch);
+        let mut inputs = args.sound.inputs().chain(samples.iter().map(PathBuf::as_path));
+        inputs.any(|input| input.canonicalize().ok() == output)
+    };
+    if output.is_some() && is_an_input() {
         Err(Usage(format!("{name} is an input of this render; choose another output")))
-    } else if args.output.as_os_str() == "-"
+    } else if path.as_os_str() == "-"
         || NOT_WAV.iter().any(|other| extension.eq_ignore_ascii_case(other))
     {
         Err(Usage(format!("the output is a WAV file, which {name} isn't the name of")))

@@ -9,7 +9,9 @@ use consort_rack::core::params::Unit;
 use consort_rack::formats::audio::Raw;
 use consort_rack::formats::midi::Song;
 use consort_rack::formats::{find, has_extension, read_file};
-use consort_rack::{DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, Remark, demo_song};
+use consort_rack::{
+    DEFAULT_PRESET, LAYER_KEYS, Loaded, Patch, PresetError, Presets, Remark, demo_song, one_note,
+};
 use consort_script::ScriptFile;
 
 use crate::{Usage, files, scripts};
@@ -20,6 +22,10 @@ pub struct SoundArgs {
     /// A MIDI file. With no song and no duration, a built-in phrase plays.
     #[arg(value_name = "SONG.mid")]
     pub song: Option<PathBuf>,
+    /// Plays one note in place of a song: a key such as 60 or C4, and then perhaps its velocity and for how
+    /// long it is held, as in C4,100,2s.
+    #[arg(long, value_name = "KEY[,VELOCITY[,TIME]]", value_parser = note, conflicts_with = "song")]
+    note: Option<Note>,
     /// The sound.
     #[command(flatten)]
     pub patch: PatchArgs,
@@ -107,6 +113,36 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
     seconds.ok_or("expected a time such as 5s, 250ms or 2min")
 }
 
+/// A key, a velocity, and perhaps the seconds for which it is held.
+type Note = (u8, u8, Option<f64>);
+
+const USUAL_NOTE: Note = (60, 127, None);
+
+fn note(text: &str) -> Result<Note, &'static str> {
+    let mut parts = text.splitn(3, ',');
+    let mut number = |unit: Unit, least: f64| {
+        let number = unit
+            .parse(parts.next()?)
+            .filter(|number| (least..128.0).contains(number) && number.fract() == 0.0);
+        Some(number.map(|number| number as u8))
+    };
+    let key = number(Unit::Key, 0.0)
+        .flatten()
+        .ok_or("expected a key from 0 to 127, or a name such as C4")?;
+    let velocity = number(Unit::None, 1.0)
+        .unwrap_or(Some(USUAL_NOTE.1))
+        .ok_or("expected a velocity from 1 to 127")?;
+    Ok((key, velocity, parts.next().map(seconds).transpose()?))
+}
+
+/// Whether all its layers play effects, which have their own lengths and no use for a phrase.
+fn plays_effects(patch: &Patch) -> bool {
+    let kinds = LAYER_KEYS
+        .iter()
+        .filter_map(|layer| (patch.get(&format!("{layer}.processor"))? as usize).checked_sub(1));
+    kinds.map(|kind| patch.catalog().kinds()[kind].key == "sfx").min() == Some(true)
+}
+
 impl PatchArgs {
     /// The preset, with the other flags applied.
     pub fn patch(&self) -> Result<Patch> {
@@ -180,13 +216,17 @@ impl SoundArgs {
         Ok(patch)
     }
 
-    /// The song that was named, or the demo phrase if nothing says how long to play.
-    pub fn song(&self) -> Result<Song> {
+    /// The song or the note that was named. Failing that, an effect is struck once, and anything else plays
+    /// the demo phrase if nothing says how long to play.
+    pub fn song(&self, patch: &Patch) -> Result<Song> {
         let Some(path) = &self.song else {
-            return Ok(if self.duration.is_some() || self.input.is_some() {
-                Song::default()
-            } else {
-                demo_song()
+            let is_effect = plays_effects(patch);
+            return Ok(match self.note.or(is_effect.then_some(USUAL_NOTE)) {
+                Some((key, velocity, held_s)) => {
+                    one_note(key, velocity, held_s.unwrap_or(if is_effect { 0.0 } else { 1.0 }))
+                }
+                None if self.duration.is_some() || self.input.is_some() => Song::default(),
+                None => demo_song(),
             });
         };
         let song =

@@ -1,25 +1,49 @@
 //! Writing WAV files.
 
 use std::fs::File;
-use std::io::{BufWriter, Seek};
+use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use atomic_write_file::AtomicWriteFile;
+use consort_rack::core::dsp::Random;
 
 /// A WAV file's sizes have 32 bits, and its header takes a little of that.
 const MAX_DATA_BYTES: u64 = u32::MAX as u64 - 128;
 
-/// The format of a 32-bit float file.
+/// Where the header of a file with more than two channels says which speakers they are for.
+const SPEAKER_MASK_AT: u64 = 40;
+
+/// How a sample is stored.
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq)]
+pub enum Depth {
+    #[value(name = "16")]
+    Bits16 = 16,
+    #[value(name = "24")]
+    Bits24 = 24,
+    #[value(name = "32", alias = "float")]
+    Float = 32,
+}
+
 #[derive(Clone, Copy)]
 pub struct Format {
     pub sample_rate: u32,
     pub channels: u16,
+    pub depth: Depth,
 }
 
 impl Format {
     pub fn max_frames(self) -> u64 {
-        MAX_DATA_BYTES / (4 * u64::from(self.channels))
+        MAX_DATA_BYTES / (self.depth as u64 / 8 * u64::from(self.channels))
+    }
+
+    /// hound names the first speakers of WAV's list, which quad and 7.1 are not.
+    fn speaker_mask(self) -> Option<u32> {
+        match self.channels {
+            4 => Some(0x33),
+            8 => Some(0x63F),
+            _ => None,
+        }
     }
 }
 
@@ -34,45 +58,91 @@ pub fn channel_sample(channel: usize, channels: usize, [left, right]: [f32; 2]) 
     }
 }
 
-/// Takes stereo sound for a file.
-pub struct Sink<'a>(hound::WavWriter<BufWriter<&'a File>>);
+/// Takes sound for a file.
+pub struct Sink<'a> {
+    writer: hound::WavWriter<BufWriter<&'a File>>,
+    depth: Depth,
+    dither: Random,
+    /// How many samples have passed the full scale of whole numbers.
+    clipped: u64,
+}
 
 impl<'a> Sink<'a> {
-    pub fn new(
-        file: &'a File,
-        Format { sample_rate, channels }: Format,
-    ) -> Result<Self, hound::Error> {
-        let sample_format = hound::SampleFormat::Float;
-        let spec = hound::WavSpec { channels, sample_rate, bits_per_sample: 32, sample_format };
-        Ok(Self(hound::WavWriter::new(BufWriter::with_capacity(1 << 16, file), spec)?))
+    /// `seed` is that of the dither.
+    pub fn new(file: &'a File, format: Format, seed: u32) -> Result<Self, hound::Error> {
+        let Format { sample_rate, channels, depth } = format;
+        let sample_format = if depth == Depth::Float {
+            hound::SampleFormat::Float
+        } else {
+            hound::SampleFormat::Int
+        };
+        let spec =
+            hound::WavSpec { channels, sample_rate, bits_per_sample: depth as u16, sample_format };
+        let writer = hound::WavWriter::new(BufWriter::with_capacity(1 << 16, file), spec)?;
+        Ok(Self { writer, depth, dither: Random::new(seed.into()), clipped: 0 })
     }
 
     /// Leaves the file whole, with all that has been written so far.
     pub fn flush(&mut self) -> Result<(), hound::Error> {
-        self.0.flush()
+        self.writer.flush()
     }
 
-    pub fn write(&mut self, [left, right]: [&[f32]; 2]) -> Result<(), hound::Error> {
-        let channels = usize::from(self.0.spec().channels);
-        for (&left, &right) in left.iter().zip(right) {
+    /// Takes stereo, or as many channels as the file has.
+    pub fn write(&mut self, given: &[&[f32]]) -> Result<(), hound::Error> {
+        let channels = usize::from(self.writer.spec().channels);
+        for frame in 0..given[0].len() {
             for channel in 0..channels {
-                self.0.write_sample(channel_sample(channel, channels, [left, right]))?;
+                let sample = match given {
+                    [left, right] => channel_sample(channel, channels, [left[frame], right[frame]]),
+                    _ => given[channel][frame],
+                };
+                if self.depth == Depth::Float {
+                    self.writer.write_sample(sample)?;
+                } else {
+                    let whole = self.quantize(sample);
+                    self.writer.write_sample(whole)?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// With triangular dither, which leaves an error that doesn't follow the sound. Silence stays silent.
+    fn quantize(&mut self, sample: f32) -> i32 {
+        if sample == 0.0 {
+            return 0;
+        }
+        self.clipped += u64::from(sample.abs() > 1.0);
+        let (full, noise) =
+            (f64::from(1 << (self.depth as u32 - 1)), self.dither.unit() - self.dither.unit());
+        // Above zero, dropping the fraction rounds down.
+        let raised = f64::from(sample) * full + f64::from(noise) + (full + 0.5);
+        raised.clamp(0.0, 2.0 * full - 1.0) as i32 - full as i32
     }
 }
 
 /// Has `fill` write the file, which takes the place of an older one only if all goes well.
 pub fn write(
     path: &Path,
-    format: Format,
+    (format, seed): (Format, u32),
     fill: impl FnOnce(&mut Sink<'_>) -> Result<()>,
 ) -> Result<()> {
-    let write_to = |file: &File| {
-        let mut sink = Sink::new(file, format)?;
+    let write_to = |mut file: &File| {
+        let mut sink = Sink::new(file, format, seed)?;
         fill(&mut sink)?;
-        anyhow::Ok(sink.0.finalize()?)
+        if sink.clipped > 0 {
+            log::warn!(
+                "{} samples of {} are clipped; lower the level, or write floats",
+                sink.clipped,
+                path.display()
+            );
+        }
+        sink.writer.finalize()?;
+        if let Some(mask) = format.speaker_mask() {
+            file.seek(SeekFrom::Start(SPEAKER_MASK_AT))?;
+            file.write_all(&mask.to_le_bytes())?;
+        }
+        anyhow::Ok(())
     };
     // Through a link, it is the file behind it that is replaced.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());

@@ -325,7 +325,7 @@ impl Performer for ClapHost {
     fn perform_with(
         &mut self,
         input: Option<[&[f32]; 2]>,
-        out: [&mut [f32]; 2],
+        out: &mut [&mut [f32]],
         cues: &mut dyn Iterator<Item = (usize, Cue)>,
     ) -> Result<(), Box<dyn Error + Send + Sync>> {
         for (offset, cue) in cues {
@@ -351,7 +351,8 @@ impl Performer for ClapHost {
         for (own, given) in self.sidechain.samples.iter_mut().zip(input.into_iter().flatten()) {
             own[..given.len()].copy_from_slice(given);
         }
-        Ok(self.process(out)?)
+        let [left, right] = out else { return Err("the plugin is stereo".into()) };
+        Ok(self.process([left, right])?)
     }
 }
 

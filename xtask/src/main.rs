@@ -73,7 +73,9 @@ fn perform(task: Task) -> Result<ExitCode> {
         }
         Task::Test(Rest { args }) => {
             let python = Python::with(&workspace, "tests/pedalboard/requirements.txt")?;
+            run(&mut workspace.cargo_in_example(["build"])?)?;
             let mut test = workspace.cargo(["test", "--workspace", "--locked"]);
+            test.env("CONSORT_GAME", workspace.target.join("debug/game"));
             test.envs(scripts::build(&workspace)?);
             run(test.env("CONSORT_PYTHON", python.interpreter()).args(args))?;
         }
@@ -100,6 +102,7 @@ fn perform(task: Task) -> Result<ExitCode> {
                 ("sampler-audio", "sampler"),
                 ("piano", "piano"),
                 ("script", "script"),
+                ("space", "space"),
             ] {
                 let picture = workspace.root.join(format!("docs/{picture}.png"));
                 std::fs::copy(folder.join(format!("{view}-usual.png")), picture)?;
@@ -124,6 +127,9 @@ fn lint(workspace: &Workspace) -> Result<()> {
     run(workspace
         .cargo(["doc", "--workspace", "--no-deps", "--lib", "--locked"])
         .env("RUSTDOCFLAGS", "-D warnings"))?;
+
+    run(&mut workspace.cargo_in_example(["fmt", "--check"])?)?;
+    run(&mut workspace.cargo_in_example(["clippy", "--all-targets", "--", "-D", "warnings"])?)?;
 
     scripts::lint(workspace)?;
     let python = Python::with(workspace, "tests/requirements-lint.txt")?;

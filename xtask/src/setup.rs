@@ -26,6 +26,7 @@ const SONGS: Need =
 const BANK: Need =
     Need("timgm6mb-soundfont", &["test", "-f", "/usr/share/sounds/sf2/TimGM6mb.sf2"]);
 
+const OPENAL: Need = Need("libopenal1", library!("libopenal.so.1"));
 const NPM: Need = Need("npm", &["npm", "--version"]);
 const FAUST: Need = Need("faust", &["faust", "--version"]);
 const CXX: Need = Need("g++", &["g++", "--version"]);
@@ -43,6 +44,9 @@ pub const TO_TEST: &[Need] = &[
     BANK,
     SONGS,
     VENV,
+    // Placement is held to it, and the built-in head to the measurements that it is made from.
+    OPENAL,
+    Need("libmysofa1", &["test", "-f", "/usr/share/libmysofa/MIT_KEMAR_normal_pinna.sofa"]),
     // Scripts in other languages, and the native builds that Faust's are held against.
     NPM,
     FAUST,
@@ -67,6 +71,7 @@ pub const TO_BENCH: &[Need] = &[
     FAUST,
     CXX,
     NPM,
+    OPENAL,
     Need("fluidsynth", &["fluidsynth", "--version"]),
     Need("fluid-soundfont-gm", &["test", "-f", "/usr/share/sounds/sf2/FluidR3_GM.sf2"]),
     Need("time", &["time", "--version"]),

@@ -47,6 +47,14 @@ impl Workspace {
         command
     }
 
+    /// Cargo in the game example, which is a workspace of its own, with the versions of our lock file.
+    pub fn cargo_in_example<const N: usize>(&self, args: [&str; N]) -> Result<Command> {
+        let (folder, mut cargo) = (self.root.join("examples/game"), self.cargo(args));
+        std::fs::copy(self.root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
+        cargo.current_dir(folder);
+        Ok(cargo)
+    }
+
     /// A helper program that [`bundle`](Self::bundle) builds. It runs in the user's own folder.
     pub fn tool(&self, name: &str) -> Command {
         self.command(self.program(name))

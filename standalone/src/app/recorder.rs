@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::live::Signals;
-use crate::wav::{Format, Sink};
+use crate::wav::{Depth, Format, Sink};
 
 const PAUSE: Duration = Duration::from_millis(100);
 
@@ -86,14 +86,15 @@ fn fill(
     mut tape: consort_rack::core::Receiver<[f32; 2]>,
     signals: &Signals,
 ) -> Result<()> {
-    let format = Format { sample_rate: signals.sample_rate, channels: 2 };
-    let (mut sink, mut room, mut goes_on) = (Sink::new(file, format)?, format.max_frames(), true);
+    let format = Format { sample_rate: signals.sample_rate, channels: 2, depth: Depth::Float };
+    let (mut sink, mut room, mut goes_on) =
+        (Sink::new(file, format, 0)?, format.max_frames(), true);
     while goes_on {
         thread::sleep(PAUSE);
         goes_on = signals.is_recording.load(Relaxed);
         for [left, right] in (0..tape.waiting()).map_while(|_| tape.receive()) {
             room = room.checked_sub(1).context("it has reached WAV's limit of 4 GiB")?;
-            sink.write([&[left], &[right]])?;
+            sink.write(&[&[left], &[right]])?;
         }
         sink.flush()?;
     }

@@ -2,6 +2,7 @@
 
 mod asleep;
 mod editor;
+mod game;
 mod general_midi;
 mod peers;
 mod piano;
@@ -22,6 +23,8 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("samples", samples::run),
     ("general-midi", general_midi::run),
     ("piano", piano::run),
+    ("3d", game::run_3d),
+    ("tracks", game::run_tracks),
     ("scripts", scripts::run),
     ("editor", editor::run),
 ];

@@ -2,6 +2,7 @@
 
 pub mod fixtures;
 mod ftz;
+pub mod openal;
 pub mod piano;
 pub mod scripts;
 

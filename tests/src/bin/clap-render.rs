@@ -2,10 +2,11 @@
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
 use consort::render::{self, Args};
 use consort_hosts::{ClapHost, state_of};
+use consort_rack::space::Layout;
 use consort_rack::{Patch, Performer};
 
 fn main() -> ExitCode {
@@ -18,6 +19,10 @@ fn main() -> ExitCode {
 }
 
 fn through_the_plugin(patch: &Patch, args: &Args) -> Result<Box<dyn Performer>> {
+    ensure!(
+        args.layout() == Layout::Stereo,
+        "the plugin is stereo; `consort render` plays more speakers"
+    );
     let mut host = ClapHost::bundled()?;
     host.load(&state_of(&patch.to_string()))?;
     host.set_offline()?;

@@ -4,6 +4,7 @@
 mod app;
 mod clap_plugin;
 mod command_line;
+mod game;
 #[cfg(target_os = "linux")]
 mod jack_playback;
 #[cfg(target_os = "linux")]

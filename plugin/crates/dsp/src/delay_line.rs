@@ -2,6 +2,7 @@
 
 use fearless_simd::{f32x8, prelude::*};
 
+use crate::resample::{FRAME, Quality, Resampler};
 use crate::{Frames, QUANTUM, Quantum, gather};
 
 /// Past the end lies a copy of the start, so that no read has to wrap.
@@ -20,6 +21,34 @@ pub struct DelayLine {
 }
 
 impl DelayLine {
+    /// The frames that [`pass`](Self::pass) adds to each lag, since its interpolator looks ahead.
+    pub const LEAST_LAG: usize = 4;
+    /// By how much a lag can shrink in one quantum, so that what is read lies in a row.
+    pub const MAX_CATCHING_UP: i64 = 24 * FRAME;
+
+    /// A silent line for [`pass`](Self::pass) with lags of up to so many frames.
+    pub fn for_lags(max_lag: usize) -> Self {
+        Self::new(max_lag + QUANTUM + 2 * Self::LEAST_LAG + 1)
+    }
+
+    /// Appends a quantum, and reads it back late, through the standard resampler. The lag goes in a line
+    /// from the first to the second, in [`FRAME`]s, and grows by less than a quantum.
+    #[inline(always)]
+    pub fn pass<S: Simd>(
+        &mut self,
+        frames: Frames<S>,
+        resampler: Resampler,
+        [from, to]: [i64; 2],
+    ) -> Frames<S> {
+        self.write(frames);
+        let position = -from - (QUANTUM + Self::LEAST_LAG) as i64 * FRAME;
+        let step = FRAME - (to - from) / QUANTUM as i64;
+        let back = -Resampler::span(Quality::Standard, position, step).start;
+        let (window, mut out) = (&self.samples[self.place(back as usize)..], [Quantum::SILENT]);
+        resampler.read(frames.simd(), (Quality::Standard, position, step), [window], &mut out);
+        out[0].load(frames.simd())
+    }
+
     /// A silent line for delays of up to `max_delay` frames.
     pub fn new(max_delay: usize) -> Self {
         let len = Self::len_for(max_delay);
@@ -116,6 +145,22 @@ impl DelayLine {
 mod tests {
     use super::*;
     use crate::{SimdLevel, vectorize};
+
+    #[test]
+    fn a_lag_that_moves_as_fast_as_it_may_reads_the_past() {
+        vectorize!(SimdLevel::best(), simd => {
+            let (mut line, mut lag) = (DelayLine::for_lags(72), 0);
+            for (quantum, next) in [0, 24, 48, 72, 48, 24, 0].into_iter().cycle().take(70).enumerate() {
+                let turns = |frames: Frames<_>| (frames + (quantum * QUANTUM) as f32) * 0.01;
+                let lags = Frames::indices(simd) * ((next - lag) as f32 / QUANTUM as f32) + lag as f32;
+                let sine = crate::math::sin_turns(turns(Frames::indices(simd)));
+                let late = line.pass(sine, Resampler::shared(), [lag * FRAME, next * FRAME]);
+                let wanted = turns(Frames::indices(simd) - lags - DelayLine::LEAST_LAG as f32);
+                assert!(quantum < 3 || (late - crate::math::sin_turns(wanted)).peak() < 1e-3);
+                lag = next;
+            }
+        });
+    }
 
     #[test]
     fn whole_and_fractional_delays_read_the_past_across_every_wrap() {

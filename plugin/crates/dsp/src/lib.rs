@@ -38,4 +38,4 @@ pub use prefetch::prefetch;
 pub use quantum::{Frames, QUANTUM, Quantum};
 pub use random::Random;
 pub use real::Real;
-pub use smoother::{Smoother, Smoothing};
+pub use smoother::{Smoother, Smoothers, Smoothing};

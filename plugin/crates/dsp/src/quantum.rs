@@ -117,6 +117,12 @@ impl<S: Simd> Frames<S> {
         (Self::indices(simd) + 1.0) * ((to - from) / QUANTUM as f32) + from
     }
 
+    /// Its earlier and its later frames.
+    #[inline(always)]
+    pub fn halves(self) -> [f32x16<S>; 2] {
+        [self.0, self.1]
+    }
+
     /// The instruction set that it lives in.
     #[inline(always)]
     pub fn simd(self) -> S {

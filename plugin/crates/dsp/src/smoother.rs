@@ -1,6 +1,9 @@
 //! Following a control without zipper noise, one step a quantum.
 
-use crate::{QUANTUM, math};
+use fearless_simd::{f32x8, prelude::*};
+
+use crate::lanes::Lanes;
+use crate::{QUANTUM, Real, math};
 
 /// How fast a [`Smoother`] follows.
 #[derive(Clone, Copy, Debug)]
@@ -17,9 +20,27 @@ impl Smoothing {
         Self::new(0.0016, sample_rate)
     }
 
-    fn new(time_constant_s: f32, sample_rate: f32) -> Self {
+    /// With this time constant for each of the three poles.
+    pub fn new(time_constant_s: f32, sample_rate: f32) -> Self {
         let quanta = time_constant_s * sample_rate / QUANTUM as f32;
         Self(1.0 - math::exp2(-std::f32::consts::LOG2_E / quanta))
+    }
+
+    /// The poles' distances from a target that has just moved, one quantum on.
+    #[inline(always)]
+    fn step<T: Real>(self, behind: [T; 3], moved: T) -> [T; 3] {
+        const ARRIVED: f32 = 1e-5;
+        let Self(rate) = self;
+        let first = (behind[0] - moved) * (1.0 - rate);
+        let second = (behind[1] - moved) * (1.0 - rate) + first * rate;
+        let third = (behind[2] - moved) * (1.0 - rate) + second * rate;
+        let left = first.magnitude() + second.magnitude() + third.magnitude();
+        let (near, none) = (moved.filled(ARRIVED), moved.filled(0.0));
+        [
+            left.if_below(near, none, first),
+            left.if_below(near, none, second),
+            left.if_below(near, none, third),
+        ]
     }
 }
 
@@ -53,18 +74,40 @@ impl Smoother {
 
     /// Moves one quantum towards `target`, and returns the new value.
     #[inline(always)]
-    pub fn follow(&mut self, target: f32, Smoothing(rate): Smoothing) -> f32 {
-        const ARRIVED: f32 = 1e-5;
+    pub fn follow(&mut self, target: f32, smoothing: Smoothing) -> f32 {
         if target == self.target && self.is_settled() {
             return target;
         }
-        let moved = target - self.target;
-        let first = (self.behind[0] - moved) * (1.0 - rate);
-        let second = (self.behind[1] - moved) * (1.0 - rate) + first * rate;
-        let third = (self.behind[2] - moved) * (1.0 - rate) + second * rate;
-        let arrived = first.abs() + second.abs() + third.abs() < ARRIVED;
-        *self = Self { target, behind: if arrived { [0.0; 3] } else { [first, second, third] } };
+        *self = Self { target, behind: smoothing.step(self.behind, target - self.target) };
         self.value()
+    }
+}
+
+/// A [`Smoother`] in each lane.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Smoothers {
+    targets: Lanes,
+    behind: [Lanes; 3],
+}
+
+impl Smoothers {
+    /// At rest on `values`.
+    #[inline(always)]
+    pub fn at(values: Lanes) -> Self {
+        Self { targets: values, behind: Default::default() }
+    }
+
+    /// Moves one quantum towards `targets`. Returns the new values, and whether all have arrived.
+    #[inline(always)]
+    pub fn follow<S: Simd>(&mut self, targets: f32x8<S>, smoothing: Smoothing) -> (Lanes, bool) {
+        let (simd, [a, b, c]) = (targets.simd, &self.behind);
+        let moved = targets - self.targets.load(simd);
+        let [a, b, c] = smoothing.step([a.load(simd), b.load(simd), c.load(simd)], moved);
+        *self = Self {
+            targets: Lanes::of(targets),
+            behind: [Lanes::of(a), Lanes::of(b), Lanes::of(c)],
+        };
+        (Lanes::of(targets + c), (a.abs() + b.abs() + c.abs()).simd_eq(0.0).all_true())
     }
 }
 

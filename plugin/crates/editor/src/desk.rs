@@ -24,6 +24,7 @@ pub enum Page {
     Instrument,
     Matrix,
     Layers,
+    Space,
     Effects,
     Master,
 }

@@ -4,7 +4,7 @@ use consort_rack::{Patch, PresetSource};
 
 /// These suit a player's keyboard, piece or moment, rather than a sound.
 const PLAYERS_PARAMS: [&str; 2] = ["master.mute", "master.mpe"];
-const PLAYERS_ATTACHMENTS: [&str; 2] = ["master.scale", "master.key_map"];
+const PLAYERS_ATTACHMENTS: [&str; 3] = ["master.scale", "master.key_map", "master.hrtf"];
 
 pub struct Origin {
     pub source: Option<PresetSource>,

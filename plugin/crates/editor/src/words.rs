@@ -17,7 +17,7 @@ pub fn choice(name: &str) -> String {
     }
     let capitals = if stem == "lfo" { 3 } else { 1 };
     let (first, rest) = stem.split_at(capitals);
-    format!("{}{rest} {}", first.to_uppercase(), &name[stem.len()..]).trim_end().to_owned()
+    format!("{}{rest} {}", first.to_uppercase(), &name[stem.len()..]).trim_end().replace('_', " ")
 }
 
 /// A reason from the rack, at the start of a sentence. One that begins with a file's name keeps its case.
@@ -54,6 +54,7 @@ pub fn value(param: &Param, value: f32) -> String {
         (_, Unit::Key) => key_name(value as u8),
         (_, Unit::Hz) if value >= 1e3 => format!("{} kHz", number(value / 1e3)),
         (_, Unit::Seconds) => seconds(value),
+        (_, Unit::Degrees) => format!("{}°", number((10.0 * value).round() / 10.0)),
         (_, Unit::Percent) => format!("{}%", number((10.0 * value).round() / 10.0)),
         (_, unit) => format!("{} {}", number(value), unit.symbol()).trim_end().to_owned(),
     }

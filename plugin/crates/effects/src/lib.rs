@@ -1,5 +1,6 @@
 //! What Consort does to the mix of its layers: drive, EQ and chorus on the whole of it, delay and
-//! reverb on sends, then a compressor, and last the output stage.
+//! reverb on sends, then a compressor, and last the output stage. Before all that, [`space`] places
+//! each sound round the listener.
 
 mod chain;
 mod chorus;
@@ -9,6 +10,7 @@ mod drive;
 mod eq;
 mod output;
 mod reverb;
+pub mod space;
 mod tap;
 mod unit;
 

@@ -36,7 +36,7 @@ knobs! {
     }
 }
 
-/// A stereo limiter or clipper.
+/// A limiter or clipper, with one gain for all channels.
 pub struct OutputStage {
     /// How far the gain is below 1.
     reduction: f32,
@@ -67,17 +67,20 @@ impl OutputStage {
         peak > CEILING || self.reduction > 0.0
     }
 
-    /// Treats one quantum in place, and returns whether it came in above the ceiling.
+    /// Treats one quantum of pairs of channels in place, and returns whether it came in above the ceiling.
     #[inline(always)]
     pub fn process<S: Simd>(
         &mut self,
         simd: S,
         knobs: &OutputKnobs,
-        block: &mut [Quantum; 2],
+        block: &mut [Quantum],
     ) -> bool {
         // Out of the limiter's mode nothing turns the gain down, but it still comes back slowly.
         let limit = if knobs.mode == OutputMode::Limiter { CEILING } else { f32::INFINITY };
-        let peak = crate::unit::peak(simd, block);
+        let mut peak = 0.0;
+        for pair in block.as_chunks().0 {
+            peak = crate::unit::peak(simd, pair).max(peak);
+        }
         if peak > limit || self.reduction > 0.0 {
             self.limit(limit, block);
         }
@@ -89,13 +92,13 @@ impl OutputStage {
         peak > CEILING
     }
 
-    fn limit(&mut self, ceiling: f32, [left, right]: &mut [Quantum; 2]) {
+    fn limit(&mut self, ceiling: f32, block: &mut [Quantum]) {
         for frame in 0..QUANTUM {
             match self.hold_left.checked_sub(1) {
                 Some(left) => self.hold_left = left,
                 None => self.reduction *= self.release,
             }
-            let peak = left[frame].abs().max(right[frame].abs());
+            let peak = block.iter().fold(0.0, |peak, channel| channel[frame].abs().max(peak));
             let reached = peak * (1.0 - self.reduction);
             if reached > ceiling {
                 self.reduction = 1.0 - ceiling / peak;
@@ -103,8 +106,7 @@ impl OutputStage {
             if reached > ceiling * NEARLY {
                 self.hold_left = self.hold_frames;
             }
-            left[frame] *= 1.0 - self.reduction;
-            right[frame] *= 1.0 - self.reduction;
+            block.iter_mut().for_each(|channel| channel[frame] *= 1.0 - self.reduction);
         }
         if self.reduction < 1e-5 {
             self.reset();

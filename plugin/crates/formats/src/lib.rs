@@ -8,6 +8,7 @@ pub mod midi;
 mod riff;
 pub mod scala;
 pub mod sfz;
+pub mod sofa;
 pub mod soundfont;
 pub mod wavetable;
 

@@ -2,6 +2,7 @@
 
 pub mod piano;
 pub mod pluck;
+pub mod recording;
 pub mod sampler;
 mod source;
 pub mod strings;

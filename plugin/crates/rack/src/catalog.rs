@@ -10,7 +10,7 @@ use consort_core::params::{self, Knobs, Param, Unit};
 use consort_core::{Attached, Attachment};
 use consort_effects::EFFECTS;
 
-use crate::rack::{MasterKnobs, StripKnobs};
+use crate::rack::{HRTF, MasterKnobs, StripKnobs};
 use crate::{Controllers, tuning};
 
 /// How many layers a rack has.
@@ -31,6 +31,7 @@ pub struct Catalog {
     pub(crate) effects: Range<usize>,
     /// Among the attachments.
     pub(crate) tuning: Range<usize>,
+    pub(crate) hrtf: usize,
     pub(crate) layers: [LayerIndices; LAYERS],
 }
 
@@ -98,6 +99,7 @@ impl Catalog {
         };
         let master = add(MasterKnobs::params(), "master", "Master");
         let tuning = attach(&tuning::ATTACHMENTS, "master", false);
+        let hrtf = attach(&[HRTF], "master", false).start;
         let layers = LAYER_KEYS.map(|key| {
             let name = key.to_uppercase();
             let choice = processor_choice(kinds, key == LAYER_KEYS[0]);
@@ -134,6 +136,7 @@ impl Catalog {
             master,
             effects,
             tuning,
+            hrtf,
             layers,
         })
     }

@@ -1,5 +1,4 @@
-//! The phrase that plays when there is no song: four bars in D that use the range, the touch, the
-//! pedal and the wheel.
+//! What plays when there is no song.
 
 use consort_core::notes::cc;
 use consort_formats::midi::{Song, TimedMessage};
@@ -27,7 +26,15 @@ const MELODY: [(f64, f64, u8, u8); 12] = [
     (12.0, 4.0, 76, 94),
 ];
 
-/// The built-in demo phrase.
+/// A song of one MIDI key, struck at once with a velocity from 1 to 127, and held for so many seconds.
+pub fn one_note(key: u8, velocity: u8, held_s: f64) -> Song {
+    let (key, length_s) = (key.min(127), held_s.max(0.0));
+    let events = [(0.0, [0x90, key, velocity.clamp(1, 127)]), (length_s, [0x80, key, 64])];
+    let events = events.map(|(seconds, bytes)| TimedMessage { seconds, bytes }).into();
+    Song { events, length_s, tracks: 1, ..Song::default() }
+}
+
+/// The built-in demo phrase: four bars in D that use the range, the touch, the pedal and the wheel.
 pub fn demo_song() -> Song {
     let mut events = Vec::new();
     let mut at = |beat: f64, bytes| events.push(TimedMessage { seconds: beat * BEAT_S, bytes });

@@ -15,6 +15,8 @@
 //! assert_eq!(left.iter().position(|&sample| sample != 0.0), Some(100 + Rack::LATENCY));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! A game plays its clips through the rack's [`tracks`].
 
 mod bounce;
 mod catalog;
@@ -24,15 +26,17 @@ mod patch;
 mod presets;
 mod rack;
 mod score;
+pub mod tracks;
 mod tuning;
 
 pub use bounce::{Bounce, MAX_TAIL_S, Performer};
 pub use catalog::{AttachmentKey, Catalog, LAYER_KEYS, LAYERS};
 pub use consort_core as core;
+pub use consort_effects::space;
 pub use consort_formats as formats;
 pub use consort_instruments as instruments;
 pub use controllers::{Controllers, Moves};
-pub use demo::demo_song;
+pub use demo::{demo_song, one_note};
 pub use patch::{FORMAT, Loaded, Patch, PatchError, Remark};
 pub use presets::{DEFAULT_PRESET, PresetError, PresetSource, Presets};
 pub use rack::{LayerMeters, Layers, Loader, Meters, Options, Rack, Remote, velocity_response};

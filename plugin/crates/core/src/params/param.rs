@@ -45,6 +45,10 @@ pub enum Unit {
     Cents,
     /// A MIDI key, which may be typed as a name: C4 is 60.
     Key,
+    /// Metres.
+    Metres,
+    /// Degrees of an angle.
+    Degrees,
 }
 
 impl Unit {

@@ -16,6 +16,7 @@ impl Unit {
         };
         [Self::Db, Self::Hz, Self::Seconds, Self::Percent, Self::Semitones, Self::Cents]
             .into_iter()
+            .chain([Self::Metres, Self::Degrees])
             .find(spells)
     }
 
@@ -29,6 +30,8 @@ impl Unit {
             Self::Percent => &[("%", 1.0)],
             Self::Semitones => &[("st", 1.0), ("semitones", 1.0)],
             Self::Cents => &[("ct", 1.0), ("cents", 1.0)],
+            Self::Metres => &[("m", 1.0), ("cm", 0.01), ("km", 1e3)],
+            Self::Degrees => &[("deg", 1.0), ("°", 1.0)],
         }
     }
 
@@ -115,6 +118,8 @@ mod tests {
             (Unit::Seconds, "250ms", 0.25),
             (Unit::Db, "−6 db", -6.0),
             (Unit::Db, "-inf", f64::NEG_INFINITY),
+            (Unit::Metres, "50 cm", 0.5),
+            (Unit::Degrees, "-90°", -90.0),
             (Unit::Key, "C4", 60.0),
             (Unit::Key, "bb-1", 10.0),
             (Unit::Key, "F#2", 42.0),

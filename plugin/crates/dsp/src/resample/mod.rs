@@ -131,7 +131,8 @@ impl Resampler {
     }
 }
 
-fn sinc(x: f64) -> f64 {
+/// The ideal interpolator, `x` frames from its peak.
+pub fn sinc(x: f64) -> f64 {
     let angle = std::f64::consts::PI * x;
     if x == 0.0 { 1.0 } else { libm::sin(angle) / angle }
 }

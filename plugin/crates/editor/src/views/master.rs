@@ -3,8 +3,8 @@
 use consort_rack::velocity_response;
 use egui::{Align, Align2, Rect, ScrollArea, Ui, vec2};
 
-use super::scopes;
-use crate::desk::{Desk, Purpose};
+use super::{attachment, scopes};
+use crate::desk::Desk;
 use crate::widgets::plot::Plot;
 use crate::widgets::{Button, Text, card, choice, control};
 use crate::{Divide, theme};
@@ -40,46 +40,13 @@ fn show_touch(ui: &Ui, desk: &mut Desk, mut rect: Rect) {
 }
 
 fn show_tuning(ui: &Ui, desk: &mut Desk, rect: Rect) {
-    let catalog = desk.sound.catalog();
-    let parts =
-        [("master.scale", "Equal temperament"), ("master.key_map", "The scale starts on C4")];
-    for ((key, without), mut rect) in parts.into_iter().zip(rect.rows([1.0; 2])) {
-        let Some(index) = catalog.attachment_index(key) else { continue };
-        let (declared, text) =
-            (catalog.attachments()[index].declared, desk.sound.patch().attachment_text(index));
-        let is_set = !matches!(text, "" | "none");
+    let [scale, key_map] = rect.rows([1.0; 2]);
+    attachment::show(ui, desk, scale, ("master.scale", "Equal temperament"), |patch, index| {
         // A scale describes itself in its first line that is no comment.
-        let own = text.lines().find(|line| !line.trim_start_matches('\u{feff}').starts_with('!'));
-        let own = own.map(str::trim).filter(|line| key == parts[0].0 && !line.is_empty());
-        let text = Text::new(if is_set { own.unwrap_or("From a file") } else { without }).rows(2);
-
-        let mut header = rect.cut_top(theme::ROW_HEIGHT);
-        let [clear, open] = [46.0, 54.0].map(|width| header.cut_right(width));
-        Text::label(declared.name).paint(ui, header, Align::Min);
-        ui.painter().rect_filled(rect, theme::RADIUS, theme::WELL);
-        text.colour(if is_set { theme::TEXT } else { theme::MUTED }).show(
-            ui,
-            rect.shrink2(vec2(8.0, 0.0)),
-            Align::Min,
-        );
-        let [opening, clearing] = ["Open", "Clear"].map(|verb| format!("{verb} {}", declared.name));
-        if Button::new(&opening)
-            .text(Text::label("Open…"))
-            .show(ui, open)
-            .on_hover_text(declared.help)
-            .clicked()
-        {
-            desk.choose_file(Purpose::Attachment(index));
-        }
-        if Button::new(&clearing)
-            .text(Text::label("Clear"))
-            .enabled(is_set)
-            .show(ui, clear)
-            .clicked()
-        {
-            desk.library.choose(index, declared.default);
-        }
-    }
+        let mut lines = patch.attachment_text(index).lines();
+        lines.find(|line| !line.trim_start_matches('\u{feff}').starts_with('!'))
+    });
+    attachment::show(ui, desk, key_map, ("master.key_map", "The scale starts on C4"), |_, _| None);
 }
 
 fn show_controllers(ui: &mut Ui, desk: &mut Desk, rect: Rect) {

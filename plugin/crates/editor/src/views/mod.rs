@@ -1,5 +1,6 @@
 //! The window's parts, and where each lies.
 
+mod attachment;
 mod browser;
 mod effects;
 mod file_chooser;
@@ -12,6 +13,7 @@ mod notice;
 mod raw_form;
 mod save_form;
 mod scopes;
+mod space;
 mod strips;
 mod top_bar;
 
@@ -37,6 +39,7 @@ const MACROS_HEIGHT: f32 = 168.0;
 pub struct Views {
     keyboard: Keyboard,
     panels: Panels,
+    map: space::Map,
 }
 
 impl Views {
@@ -81,6 +84,7 @@ impl Views {
             Page::Matrix if desk.routing.is_available() => matrix::show(ui, desk, rect),
             Page::Instrument | Page::Matrix => self.panels.show(ui, desk, rect),
             Page::Layers => layers::show(ui, desk, rect),
+            Page::Space => space::show(ui, desk, rect, &mut self.map),
             Page::Effects => effects::show(ui, desk, rect),
             Page::Master => master::show(ui, desk, rect),
         }
@@ -125,6 +129,7 @@ fn show_tabs(ui: &Ui, desk: &mut Desk, mut row: Rect) {
         (Page::Instrument, instrument, own),
         (Page::Matrix, "Matrix", own),
         (Page::Layers, "Layers", theme::RACK),
+        (Page::Space, "Space", theme::RACK),
         (Page::Effects, "Effects", theme::RACK),
         (Page::Master, "Master", theme::RACK),
     ] {

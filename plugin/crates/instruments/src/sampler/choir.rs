@@ -105,14 +105,14 @@ impl Choir {
         });
     }
 
-    /// A key goes down.
-    pub fn press(&mut self, stage: &Stage<'_>, stroke: Stroke, note: u16) {
+    /// A key goes down. Returns false if the note is refused.
+    pub fn press(&mut self, stage: &Stage<'_>, stroke: Stroke, note: u16) -> bool {
         let sounding = Sounding { stroke, awaits: [stage.sound.has_releases; 2], voices: 0 };
         if self.notes[usize::from(note)].replace(sounding).is_some() {
             self.for_each(|voice| _ = voice.stroke.note.take_if(|older| *older == note));
         }
         let is_first = stage.player.allocator.held_keys().keys().count_ones() <= 1;
-        self.start_all(stage, &stroke, Some(stroke.key), stroke.frame, |region| {
+        let is_played = self.start_all(stage, &stroke, Some(stroke.key), stroke.frame, |region| {
             match region.trigger {
                 Trigger::Attack => true,
                 Trigger::First => is_first,
@@ -120,6 +120,10 @@ impl Choir {
                 _ => false,
             }
         });
+        if !is_played {
+            self.notes[usize::from(note)] = Some(Sounding { awaits: [false; 2], ..sounding });
+        }
+        is_played
     }
 
     /// Whether a controller's move may start any region.
@@ -128,7 +132,8 @@ impl Choir {
         region.conditions.iter().any(is_met)
     }
 
-    /// Starts the regions on a key, or on controllers, that are `wanted` and allowed.
+    /// Starts the regions on a key, or on controllers, that are `wanted` and allowed. Returns false if
+    /// they are refused for lack of voices, which goes for all of them or none.
     pub fn start_all(
         &mut self,
         stage: &Stage<'_>,
@@ -136,21 +141,26 @@ impl Choir {
         key: Option<u8>,
         frame: u64,
         wanted: impl Fn(&Region) -> bool,
-    ) {
-        let mut started = 0;
-        for &index in stage.sound.regions_on(stroke.program as usize, key) {
-            let region = stage.region(index);
-            if started < stage.knobs.voices && wanted(region) && stage.player.allows(region, stroke)
-            {
-                started += 1;
-                self.start(
-                    stage,
-                    index,
-                    Stroke { seed: stroke.seed ^ u64::from(index), ..*stroke },
-                    frame,
-                );
-            }
+    ) -> bool {
+        let is_due = |index: &&u32| {
+            wanted(stage.region(**index)) && stage.player.allows(stage.region(**index), stroke)
+        };
+        let limit = stage.knobs.voices as usize;
+        let due =
+            stage.sound.regions_on(stroke.program as usize, key).iter().filter(is_due).take(limit);
+        let sounding = || self.in_use().filter(|(_, voice)| voice.life > Life::Fading).count();
+        if stage.knobs.refuses && due.clone().count() > limit.saturating_sub(sounding()) {
+            return false;
         }
+        for &index in due {
+            self.start(
+                stage,
+                index,
+                Stroke { seed: stroke.seed ^ u64::from(index), ..*stroke },
+                frame,
+            );
+        }
+        true
     }
 
     fn start(&mut self, stage: &Stage<'_>, index: u32, stroke: Stroke, frame: u64) {

@@ -23,6 +23,7 @@ const LOOPS: &[(&str, LoopChoice)] = &[
 ];
 const TRIGGERS: &[(&str, Option<bool>)] =
     &[("auto", None), ("gate", Some(false)), ("one-shot", Some(true))];
+const WHEN_FULL: &[(&str, bool)] = &[("steal", false), ("refuse", true)];
 const QUALITIES: &[(&str, Quality)] = &[("standard", Quality::Standard), ("best", Quality::Best)];
 const FILTERS: &[(&str, FilterKind)] = &[
     ("lowpass", FilterKind::Lowpass),
@@ -90,6 +91,8 @@ knobs! {
         "quality" => quality: Quality = Choice::new("Quality", QUALITIES, Quality::Standard),
         /// The most samples that sound at once.
         "voices" => voices: i32 = Count::new("Voices", Unit::None, 1, MAX_VOICES as i32, 256),
+        /// With all of those in use, a new note takes the place of an older one, or isn't played.
+        "when_full" => refuses: bool = Choice::new("When Full", WHEN_FULL, false),
         /// An SFZ instrument's labelled controllers.
         "knob" => knobs: [ControllerKnob; KNOBS] = Group::new("Knob").numbered(),
     }

@@ -10,7 +10,8 @@ use consort_dsp::{QUANTUM, Quantum};
 use super::Stage;
 use super::fader::Fader;
 use super::sound::Sample;
-use super::voice::{Life, Reach, Voice, Windows};
+use super::voice::{Life, Voice};
+use crate::recording::playhead::{Frames as Reach, Windows};
 
 /// What a quantum has done to the voices.
 #[derive(Default)]

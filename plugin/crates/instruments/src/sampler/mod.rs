@@ -244,10 +244,12 @@ impl Sampler {
                 if let Some((note, on)) = struck {
                     let stroke =
                         self.player.strike(&sound.bank, &self.knobs, (Some(note), on), frame);
-                    if (0..128).contains(&(i32::from(on.key) + i32::from(on.transpose))) {
-                        self.choir.press(stage!(self, sound), stroke, note);
-                    } else {
+                    if !(0..128).contains(&(i32::from(on.key) + i32::from(on.transpose))) {
                         self.player.allocator.finish(note.into());
+                    } else if !self.choir.press(stage!(self, sound), stroke, note) {
+                        self.file
+                            .get::<SoundFile>()
+                            .inspect(|file| _ = file.refused.fetch_add(1, Relaxed));
                     }
                     self.player.take_turn(&stroke);
                 }
@@ -304,7 +306,8 @@ impl Sampler {
         if may_release {
             self.choir.damp(stage!(self, sound), frame);
         }
-        if self.choir.active.is_empty() {
+        // Notes that have no voice mustn't pile up until the allocator steals one that has.
+        if self.choir.active.is_empty() || (self.knobs.refuses && struck.is_some()) {
             self.tidy();
         }
     }

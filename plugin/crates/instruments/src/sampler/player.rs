@@ -72,7 +72,8 @@ pub struct Player {
 impl Default for Player {
     fn default() -> Self {
         let mut allocator = Allocator::new(NOTES).keeping_strokes();
-        allocator.set_polyphony(Polyphony::Poly(MAX_VOICES));
+        // With one more, it is the choir that decides what a note past the last voice does.
+        allocator.set_polyphony(Polyphony::Poly(MAX_VOICES + 1));
         Self {
             allocator,
             controls: Box::new([[0.0; CONTROLLERS]; CHANNELS]),

@@ -2,7 +2,8 @@
 
 use consort_core::params::{Dial, Unit};
 use consort_dsp::simd::Simd;
-use consort_dsp::{Frames, Quantum, Smoother, Smoothing, math};
+use consort_dsp::{Frames, Smoother, Smoothing, math};
+use consort_effects::Stereo;
 
 /// The bottom of a level's range, which stands for silence.
 const SILENT_DB: f32 = -72.0;
@@ -36,18 +37,25 @@ impl Fader {
         !self.heard
     }
 
-    /// Returns the gains that it has applied.
+    /// Moves on by a quantum, and returns the left and right gains for that.
     #[inline(always)]
-    pub fn apply<S: Simd>(&mut self, simd: S, block: &mut [Quantum; 2]) -> [Frames<S>; 2] {
+    pub fn advance<S: Simd>(&mut self, simd: S) -> [Frames<S>; 2] {
         if !std::mem::replace(&mut self.heard, true) {
             self.gains = self.targets.map(Smoother::at);
         }
         let mut ramps = [Frames::splat(simd, 0.0); 2];
-        for (side, (channel, gain)) in block.iter_mut().zip(&mut self.gains).enumerate() {
-            ramps[side] =
-                Frames::ramp(simd, gain.value(), gain.follow(self.targets[side], self.smoothing));
-            channel.store(math::flush(channel.load(simd) * ramps[side]));
+        for ((ramp, gain), target) in ramps.iter_mut().zip(&mut self.gains).zip(self.targets) {
+            *ramp = Frames::ramp(simd, gain.value(), gain.follow(target, self.smoothing));
         }
         ramps
+    }
+}
+
+/// Multiplies each pair's left and right by their gains.
+#[inline(always)]
+pub fn scale<S: Simd>(pairs: &mut [Stereo], [left, right]: [Frames<S>; 2]) {
+    for pair in pairs {
+        pair[0].store(math::flush(pair[0].load(left.simd()) * left));
+        pair[1].store(math::flush(pair[1].load(left.simd()) * right));
     }
 }

@@ -6,16 +6,18 @@ use std::sync::atomic::AtomicBool;
 
 use consort_core::instrument::{Kind, MACROS, Settings};
 use consort_core::notes::{Channels, Event, Message, NoteOn, Situation};
-use consort_core::params::{Count, Dial, Knobs, Switch, Unit, Values};
-use consort_core::{Patience, Runner, Setup, knobs};
+use consort_core::params::{Count, Dial, Group, Knobs, Switch, Unit, Values};
+use consort_core::{Attached, Patience, Runner, Setup, knobs};
 use consort_dsp::simd::Simd;
-use consort_dsp::{Frames, QUANTUM, Random, SimdLevel, Smoother, Smoothing, math, vectorize};
-use consort_effects::{Sends, Stereo};
+use consort_dsp::{Frames, QUANTUM, Random, SimdLevel, Smoother, Smoothing, vectorize};
+use consort_effects::space::{Layout, Mode, Source, SpaceKnobs, Stage, Viewpoint};
+use consort_effects::{Bus, Sends, Stereo};
 
-use super::fader::{Fader, LEVEL};
+use super::fader::{Fader, LEVEL, scale};
 use super::master::Master;
 use super::meters::LayerMeters;
-use super::place::Place;
+use super::place::{NEVER, Place};
+use super::placement::Placement;
 use crate::catalog::LayerIndices;
 
 knobs! {
@@ -45,6 +47,8 @@ knobs! {
         "delay" => delay: f32 = Dial::percent("Delay", 0.0),
         /// How much of the layer goes to the reverb, after its level and pan.
         "reverb" => reverb: f32 = Dial::percent("Reverb", 0.0),
+        /// Where it is.
+        "space" => space: SpaceKnobs = Group::new("Space"),
     }
 }
 
@@ -65,6 +69,7 @@ pub struct Layer {
     strip: StripKnobs,
     pub places: Box<[Place]>,
     selected: Option<usize>,
+    placement: Placement,
     fader: Fader,
     sends: [Smoother; 2],
     smoothing: Smoothing,
@@ -73,14 +78,14 @@ pub struct Layer {
     simd: SimdLevel,
     /// Unless it is told something, it has nothing to do before this frame.
     idle_until: u64,
-    pub tail_s: f32,
+    tail_s: f32,
 }
 
 impl Layer {
     pub fn new(
         indices: &LayerIndices,
         kinds: &[Kind],
-        setup: Setup,
+        (setup, stage): (Setup, Stage),
         patch: &Settings,
         shared: (&Arc<AtomicBool>, &Patience),
     ) -> Self {
@@ -100,6 +105,7 @@ impl Layer {
             strip: StripKnobs::read(&mut Values::new(&patch.values[indices.strip.clone()])),
             places: kinds.iter().enumerate().map(place).collect(),
             selected: None,
+            placement: Placement::new(stage),
             fader: Fader::new(setup.sample_rate),
             sends: Default::default(),
             smoothing: Smoothing::knob(setup.sample_rate),
@@ -145,6 +151,16 @@ impl Layer {
         }
     }
 
+    /// Takes up where it is. `given` takes the place of its own knobs.
+    pub fn aim_placement(&mut self, viewpoint: &Viewpoint, given: Option<(Mode, Source)>) {
+        self.placement.aim(viewpoint, &self.strip.space, given);
+        self.idle_until = 0;
+    }
+
+    pub fn tail_s(&self) -> f32 {
+        self.tail_s + self.placement.tail_s
+    }
+
     /// An empty layer's solo would only make a silence that is hard to explain.
     pub fn is_soloed(&self) -> bool {
         self.strip.solo && self.selected.is_some()
@@ -177,9 +193,11 @@ impl Layer {
         self.idle_until = 0;
     }
 
-    /// Notes a silence, after which the level and the sends needn't glide.
-    pub fn rest(&mut self) {
+    /// Notes a silence that has been made, after which nothing need glide.
+    pub fn fall_silent(&mut self) {
         self.fader.rest();
+        self.placement.clear();
+        self.idle_until = 0;
     }
 
     pub fn sends_to(&self, send: usize) -> bool {
@@ -189,26 +207,38 @@ impl Layer {
         self.selected.is_some_and(|kind| shares(kind)[send] > 0.0)
     }
 
-    /// Applies the level and pan to what has been rendered, and feeds the sends.
+    /// Applies the level and pan to what has been rendered, and adds it to the mix of each pair of
+    /// speakers and to the sends. `block` is left with all of it in stereo.
     #[inline(always)]
-    pub fn fade_and_send<S: Simd>(
+    pub fn mix_into<S: Simd>(
         &mut self,
         simd: S,
-        block: &mut Stereo,
-        sent: &Stereo,
+        ([block, sent], dip): (&mut Rendered, Option<Frames<S>>),
+        mixes: &mut [Bus],
         sends: &mut Sends,
     ) {
-        let targets = [self.strip.delay, self.strip.reverb];
+        let (targets, whole) = ([self.strip.delay, self.strip.reverb], Frames::splat(simd, 1.0));
         if self.fader.is_resting() {
             self.sends = targets.map(Smoother::at);
         }
-        let gains = self.fader.apply(simd, block);
+        let mut gains = self.fader.advance(simd);
+        if let Some(dip) = dip {
+            gains = [gains[0] * dip, gains[1] * dip];
+        }
+        scale(std::slice::from_mut(block), gains);
+        mixes[0].add(simd, block, whole);
+        scale(self.placement.around(), gains);
+        for (pair, around) in (1..).zip(self.placement.around()) {
+            mixes[pair].add(simd, around, whole);
+            for (channel, around) in block.iter_mut().zip(around) {
+                channel.mix(around.load(simd) * Layout::fold_down(pair));
+            }
+        }
         for (bus, sent) in sends[1..].iter_mut().zip(sent) {
             if sent.load(simd).peak() > 0.0 {
-                let mut sides = Stereo::default();
-                sides[0].store(math::flush(sent.load(simd) * gains[0]));
-                sides[1].store(math::flush(sent.load(simd) * gains[1]));
-                bus.add(simd, &sides, Frames::splat(simd, 1.0));
+                let mut sides = [[*sent; 2]];
+                scale(&mut sides, gains);
+                bus.add(simd, &sides[0], whole);
             }
         }
         for ((bus, send), target) in sends.iter_mut().zip(&mut self.sends).zip(targets) {
@@ -217,6 +247,11 @@ impl Layer {
                 bus.add(simd, block, Frames::ramp(simd, from, to));
             }
         }
+    }
+
+    /// Whether only an event or a change can wake it.
+    pub fn is_idle(&self) -> bool {
+        self.idle_until == NEVER
     }
 
     #[inline]
@@ -228,7 +263,7 @@ impl Layer {
     pub fn render(
         &mut self,
         runner: &mut Runner,
-        (situation, input): (&Situation, &Stereo),
+        (situation, input, hrtf): (&Situation, &Stereo, &Attached),
         [out, spare]: &mut [Rendered; 2],
         start_frame: u64,
     ) -> bool {
@@ -249,9 +284,12 @@ impl Layer {
                 });
             }
         }
+        let sounding = self.placement.process((self.simd, hrtf), out, sounding);
         if !sounding {
-            self.rest();
-            if self.selected.is_none_or(|kind| self.places[kind].can_be_left()) {
+            self.fader.rest();
+            if !self.placement.is_busy()
+                && self.selected.is_none_or(|kind| self.places[kind].can_be_left())
+            {
                 self.idle_until =
                     self.places.iter().map(|place| place.wake_frame).min().unwrap_or(0);
             }

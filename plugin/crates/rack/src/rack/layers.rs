@@ -9,6 +9,7 @@ use consort_dsp::lanes::set_bits;
 use consort_effects::EFFECTS;
 
 use super::layer::Layer;
+use super::placement;
 use crate::{LAYERS, Patch};
 
 /// The processors of a rack's layers. Clones reach the same ones. Not for a live audio thread.
@@ -16,6 +17,7 @@ use crate::{LAYERS, Patch};
 pub struct Layers(Arc<Shared>);
 
 struct Shared {
+    sample_rate: f32,
     slots: [Vec<Slot>; LAYERS],
     heralds: [Vec<Herald>; LAYERS],
     /// Every attachment that the audio thread may hold, so that it is never the last to.
@@ -33,9 +35,10 @@ impl Drop for Shared {
 }
 
 impl Layers {
-    pub(super) fn new(layers: &[Layer; LAYERS]) -> Self {
+    pub(super) fn new(layers: &[Layer; LAYERS], sample_rate: f32) -> Self {
         let places = layers.each_ref().map(|layer| layer.places.iter());
         Self(Arc::new(Shared {
+            sample_rate,
             slots: places.clone().map(|places| places.map(|place| place.slot.clone()).collect()),
             heralds: places.map(|places| places.map(|place| place.herald.clone()).collect()),
             attachments: Mutex::default(),
@@ -52,6 +55,7 @@ impl Layers {
         let attachments = patch.settings().attachments.clone();
         attachments.iter().for_each(|attached| attached.0.hold());
         patch.prepare();
+        placement::filters(patch.attached(patch.catalog().hrtf), self.0.sample_rate);
         let older = std::mem::replace(&mut *lock(&self.0.held), attachments);
         older.iter().for_each(|attached| attached.0.release());
         for attached in &patch.settings().attachments {

@@ -12,7 +12,7 @@ const COUNTED_SHARE: f32 = 0.99;
 /// Hosts don't reliably say that they are bouncing. But one that is runs ahead of the wall clock,
 /// and then half of its lead can be spent without anybody hearing a dropout.
 pub struct Lead {
-    patience: Patience,
+    pub patience: Patience,
     sample_rate: f32,
     /// When the audio that has been asked for so far would have finished playing.
     played_out: Option<Instant>,

@@ -4,9 +4,10 @@ use consort_core::instrument::MACROS;
 use consort_core::params::{Dial, Group, Knobs, Switch, Unit, Values};
 use consort_core::{Attached, knobs};
 use consort_dsp::simd::Simd;
+use consort_effects::space::ListenerKnobs;
 use consort_effects::{OutputKnobs, OutputStage, Stereo};
 
-use super::fader::{Fader, LEVEL};
+use super::fader::{Fader, LEVEL, scale};
 use crate::tuning;
 
 knobs! {
@@ -22,6 +23,8 @@ knobs! {
         "mpe" => mpe: bool = Switch::new("MPE", false),
         /// The macros.
         "macro" => macros: [MacroKnobs; MACROS] = Group::new("Macro").numbered(),
+        /// Who hears the layers that are placed.
+        "listener" => listener: ListenerKnobs = Group::new("Listener"),
         /// The output stage.
         "output" => output: OutputKnobs = Group::new("Output"),
     }
@@ -86,8 +89,8 @@ impl Master {
 
     /// Returns whether the mix passed the output stage's ceiling.
     #[inline(always)]
-    pub fn process<S: Simd>(&mut self, simd: S, mix: &mut Stereo) -> bool {
-        self.fader.apply(simd, mix);
-        self.output.process(simd, &self.knobs.output, mix)
+    pub fn process<S: Simd>(&mut self, simd: S, pairs: &mut [Stereo]) -> bool {
+        scale(pairs, self.fader.advance(simd));
+        self.output.process(simd, &self.knobs.output, pairs.as_flattened_mut())
     }
 }

@@ -1,5 +1,5 @@
 //! All that happens in one quantum: events go to the layers, and their sound through the effects
-//! to the master.
+//! to the master, where a game's tracks join it.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,17 +7,20 @@ use std::sync::atomic::AtomicBool;
 
 use consort_core::instrument::Settings;
 use consort_core::notes::{Channels, Event, Message, Situation};
-use consort_core::{Background, Patience, Runner, Setup};
-use consort_dsp::simd::Simd;
-use consort_dsp::{Dip, Frames, SimdLevel, vectorize};
+use consort_core::{Attached, Background, Patience, Runner, Setup};
+use consort_dsp::{Dip, SimdLevel, vectorize};
+use consort_effects::space::{Layout, Listener, Stage, Viewpoint};
 use consort_effects::{Bus, Chain, Sends, Stereo};
 
+use super::fader::scale;
 use super::layer::{Layer, Rendered};
 use super::lead::Lead;
 use super::master::Master;
 use super::meters::{Ballistics, Meters};
+use super::placement::{self, Scene};
 use super::{Layers, Options};
 use crate::catalog::LayerIndices;
+use crate::tracks::{Deck, Tracks};
 use crate::{Catalog, LAYERS, Patch};
 
 pub struct Mixer {
@@ -32,13 +35,23 @@ pub struct Mixer {
     /// Whether any layer reads that.
     pub listens: bool,
     layers: [Layer; LAYERS],
-    effects: Chain,
+    /// For each pair of speakers. Only the first has anything on its sends.
+    effects: Box<[Chain]>,
     master: Master,
+    stage: Stage,
+    hrtf: Attached,
+    /// What a game says, and who hears by that or by the patch.
+    scene: Scene,
+    viewpoint: Viewpoint,
+    pub deck: Option<Box<Deck>>,
+    /// Whether the layers or the effects were heard in the last quantum, and whether the tracks were.
+    patch_sounds: bool,
+    tracks_sound: bool,
     /// The generation of the patch that sounds, and of the one that is to.
     patch: Dip<u64>,
     wanted_patch: u64,
     scratch: [Rendered; 2],
-    mix: Bus,
+    mixes: Box<[Bus]>,
     sends: Sends,
     ballistics: Ballistics,
     /// `None` while nobody watches.
@@ -49,15 +62,15 @@ pub struct Mixer {
 
 impl Mixer {
     pub fn new(patch: &Patch, options: Options, background: impl Background) -> Self {
-        let Options { sample_rate, pace, simd } = options;
+        let Options { sample_rate, pace, simd, layout } = options;
+        let stage = Stage::new(layout, sample_rate);
         let (catalog, settings) = (Arc::clone(patch.catalog()), patch.settings());
         let setup = Setup::new(sample_rate, 2).with_simd(simd);
         let (watched, patience) = (Arc::default(), Patience::new(pace));
-        let layers = catalog
-            .layers
-            .each_ref()
-            .map(|at| Layer::new(at, catalog.kinds(), setup, settings, (&watched, &patience)));
-        let processors = Layers::new(&layers);
+        let layers = catalog.layers.each_ref().map(|at| {
+            Layer::new(at, catalog.kinds(), (setup, stage), settings, (&watched, &patience))
+        });
+        let processors = Layers::new(&layers, sample_rate);
         processors.prepare(patch);
         let tended = processors.clone();
         let defaults: Vec<_> =
@@ -71,7 +84,14 @@ impl Mixer {
             input: Stereo::default(),
             listens: false,
             layers,
-            effects: Chain::new(sample_rate, simd),
+            effects: (0..layout.pairs()).map(|_| Chain::new(sample_rate, simd)).collect(),
+            stage,
+            hrtf: settings.attachments[catalog.hrtf].clone(),
+            scene: Scene::default(),
+            viewpoint: Listener::default().into(),
+            deck: None,
+            patch_sounds: false,
+            tracks_sound: false,
             master: Master::new(
                 &defaults,
                 &settings.attachments[catalog.tuning.clone()],
@@ -80,7 +100,7 @@ impl Mixer {
             patch: Dip::new(settings.generation, sample_rate),
             wanted_patch: settings.generation,
             scratch: Default::default(),
-            mix: Bus::default(),
+            mixes: vec![Bus::default(); layout.pairs()].into(),
             sends: Sends::default(),
             ballistics: Ballistics::new(sample_rate),
             meters: None,
@@ -89,9 +109,41 @@ impl Mixer {
         }
     }
 
-    pub fn begin_block(&mut self, frames: usize) {
+    pub fn open_tracks(
+        &mut self,
+        count: usize,
+        first_frame: u64,
+        background: impl Background,
+    ) -> Tracks {
+        let (tracks, deck) =
+            Tracks::new(count, (self.stage, first_frame), self.lead.patience.clone(), background);
+        self.deck = Some(Box::new(deck));
+        tracks
+    }
+
+    /// Returns whether a game has moved anything but its tracks.
+    pub fn begin_block(&mut self, first_frame: u64, frames: usize) -> bool {
         self.runner.begin_block(frames);
         self.lead.begin_block(frames);
+        let Some(deck) = &mut self.deck else { return false };
+        let scene = deck.begin_block(first_frame);
+        if let Some(scene) = scene {
+            self.scene = scene;
+            self.aim_all();
+        }
+        scene.is_some()
+    }
+
+    fn aim_all(&mut self) {
+        self.viewpoint =
+            self.scene.listener.unwrap_or_else(|| self.master.knobs.listener.listener()).into();
+        (0..LAYERS).for_each(|layer| self.aim(layer));
+        self.deck.iter_mut().for_each(|deck| deck.hear_from(self.viewpoint, self.scene.mode()));
+    }
+
+    fn aim(&mut self, layer: usize) {
+        let given = self.scene.layers[layer].map(|source| (self.scene.mode(), source));
+        self.layers[layer].aim_placement(&self.viewpoint, given);
     }
 
     /// Whether settings of this generation can be taken up now. A whole new patch waits for a
@@ -100,7 +152,7 @@ impl Mixer {
         self.wanted_patch = generation;
         if generation == self.patch.setting() {
             return true;
-        } else if !self.mix.sounding {
+        } else if !self.patch_sounds {
             self.patch.jump(generation);
         } else if !self.patch.is_silent() {
             return false;
@@ -110,9 +162,11 @@ impl Mixer {
     }
 
     fn fall_silent(&mut self) {
-        self.layers.iter_mut().for_each(Layer::rest);
-        self.effects.clear();
-        self.master.rest();
+        self.layers.iter_mut().for_each(Layer::fall_silent);
+        self.effects.iter_mut().for_each(Chain::clear);
+        if !self.tracks_sound {
+            self.master.rest();
+        }
     }
 
     /// Takes up the settings of the parts that hold any index in `changed`.
@@ -122,14 +176,25 @@ impl Mixer {
         if touches(&self.catalog.master) {
             let tuning = &settings.attachments[self.catalog.tuning.clone()];
             self.master.configure(&settings.values[self.catalog.master.clone()], tuning);
+            self.hrtf.clone_from(&settings.attachments[self.catalog.hrtf]);
         }
         if touches(&self.catalog.effects) {
-            self.effects.configure(&settings.values[self.catalog.effects.clone()]);
+            let values = &settings.values[self.catalog.effects.clone()];
+            self.effects.iter_mut().for_each(|chain| chain.configure(values));
         }
         let macros = self.master.macros();
         for (layer, indices) in self.layers.iter_mut().zip(&self.catalog.layers) {
             if macros != old_macros || touches(&indices.all()) {
                 layer.configure((settings, macros), self.catalog.kinds(), &mut self.runner);
+            }
+        }
+        if touches(&self.catalog.master) {
+            self.aim_all();
+        } else {
+            for layer in 0..LAYERS {
+                if touches(&self.catalog.layers[layer].strip) {
+                    self.aim(layer);
+                }
             }
         }
         let listens = |layer: &LayerIndices| {
@@ -166,8 +231,9 @@ impl Mixer {
     pub fn reset(&mut self) {
         self.input = Stereo::default();
         self.situation.apply(&Event { frame: 0, message: Message::Reset });
+        (self.patch_sounds, self.tracks_sound) = (false, false);
+        self.deck.iter_mut().for_each(|deck| deck.clear());
         self.fall_silent();
-        self.mix.sounding = false;
         self.patch.jump(self.patch.setting());
         self.lead.reset();
     }
@@ -176,59 +242,82 @@ impl Mixer {
         self.layers.iter_mut().for_each(|layer| layer.reset(&self.situation));
     }
 
-    /// Fills `out`, which arrives zeroed, and returns whether it holds sound.
-    pub fn render(&mut self, out: &mut Stereo, start_frame: u64) -> bool {
+    /// Fills each pair of `out`, which arrives zeroed, and returns whether they hold sound.
+    pub fn render(&mut self, out: &mut [Stereo], start_frame: u64) -> bool {
+        self.render_layers(start_frame);
+        self.patch_sounds = false;
+        for (pair, (chain, mix)) in self.effects.iter_mut().zip(&mut self.mixes).enumerate() {
+            let failed = chain.process(&self.situation.transport, mix, &mut self.sends);
+            if failed != 0 {
+                self.processors.note_failed_effects(failed);
+                self.runner.wake();
+            }
+            if std::mem::take(&mut mix.sounding) {
+                (out[pair], self.patch_sounds) = (mix.block, true);
+            }
+        }
+        if self.patch_sounds && !self.patch.is_level() {
+            vectorize!(self.simd, simd => scale(out, [self.patch.gains(simd); 2]));
+        }
+        self.tracks_sound = self.deck.as_mut().filter(|deck| deck.is_busy()).is_some_and(|deck| {
+            deck.render(
+                self.simd,
+                placement::filters(&self.hrtf, self.stage.sample_rate),
+                out,
+                start_frame,
+            )
+        });
+
+        if !(self.patch_sounds || self.tracks_sound) {
+            self.master.rest();
+            self.meters.iter_mut().for_each(|meters| meters.peaks = [0.0; 2]);
+            return false;
+        }
+        vectorize!(self.simd, simd => {
+            let is_over = self.master.process(simd, out);
+            if let Some(meters) = &mut self.meters {
+                meters.overs += u64::from(is_over);
+                self.ballistics.follow(simd, &out[0], &mut meters.peaks);
+            }
+        });
+        Layout::arrange(out);
+        true
+    }
+
+    #[inline(always)]
+    fn render_layers(&mut self, start_frame: u64) {
         self.patch.follow(self.wanted_patch);
-        self.mix.sounding = false;
         for (index, layer) in self.layers.iter_mut().enumerate() {
             let peaks = self.meters.as_mut().map(|meters| &mut meters.layers[index].peaks);
-            let given = (&self.situation, &self.input);
+            let given = (&self.situation, &self.input, &self.hrtf);
             if layer.is_due(start_frame)
                 && layer.render(&mut self.runner, given, &mut self.scratch, start_frame)
             {
                 vectorize!(self.simd, simd => {
-                    let [block, sent] = &mut self.scratch[0];
                     // The effects hear a new patch fade in too, or its onset would echo.
-                    dip(simd, &self.patch, block);
-                    dip(simd, &self.patch, sent);
-                    layer.fade_and_send(simd, block, sent, &mut self.sends);
-                    self.mix.add(simd, block, Frames::splat(simd, 1.0));
+                    let dip = if self.patch.is_level() { None } else { Some(self.patch.gains(simd)) };
+                    layer.mix_into(simd, (&mut self.scratch[0], dip), &mut self.mixes, &mut self.sends);
                     if let Some(peaks) = peaks {
-                        self.ballistics.follow(simd, block, peaks);
+                        self.ballistics.follow(simd, &self.scratch[0][0], peaks);
                     }
                 });
             } else if let Some(peaks) = peaks {
                 *peaks = [0.0; 2];
             }
         }
+    }
 
-        let failed =
-            self.effects.process(&self.situation.transport, &mut self.mix, &mut self.sends);
-        if failed != 0 {
-            self.processors.note_failed_effects(failed);
-            self.runner.wake();
-        }
-        if self.mix.sounding {
-            *out = self.mix.block;
-            vectorize!(self.simd, simd => {
-                dip(simd, &self.patch, out);
-                let is_over = self.master.process(simd, out);
-                if let Some(meters) = &mut self.meters {
-                    meters.overs += u64::from(is_over);
-                    self.ballistics.follow(simd, out, &mut meters.peaks);
-                }
-            });
-        } else {
-            self.master.rest();
-            self.meters.iter_mut().for_each(|meters| meters.peaks = [0.0; 2]);
-        }
-        self.mix.sounding
+    /// Whether all is silent, and stays so until it is told something.
+    pub fn is_idle(&self) -> bool {
+        let has_tracks = self.deck.as_ref().is_some_and(|deck| deck.is_busy());
+        !(self.patch_sounds || self.tracks_sound || has_tracks)
+            && self.layers.iter().all(Layer::is_idle)
     }
 
     /// The meters, with what is only worth gathering once a block.
     pub fn report(&mut self) -> Option<&mut Meters> {
         let meters = self.meters.as_mut()?;
-        meters.asleep = !self.mix.sounding;
+        meters.asleep = !(self.patch_sounds || self.tracks_sound);
         (meters.held_keys, meters.bpm) =
             (self.situation.held_keys.keys(), self.situation.transport.bpm());
         meters.dropped_notes = self.layers.iter().map(Layer::dropped_notes).sum();
@@ -240,16 +329,7 @@ impl Mixer {
 
     pub fn tail_s(&self) -> f32 {
         let sends = [0, 1].map(|send| self.layers.iter().any(|layer| layer.sends_to(send)));
-        let layers = self.layers.iter().map(|layer| layer.tail_s).fold(0.0, f32::max);
-        layers + self.effects.tail_s(&self.situation.transport, sends)
-    }
-}
-
-#[inline(always)]
-fn dip<S: Simd>(simd: S, dip: &Dip<u64>, block: &mut Stereo) {
-    if !dip.is_level() {
-        for channel in block {
-            channel.store(channel.load(simd) * dip.gains(simd));
-        }
+        let layers = self.layers.iter().map(Layer::tail_s).fold(0.0, f32::max);
+        layers + self.effects[0].tail_s(&self.situation.transport, sends)
     }
 }

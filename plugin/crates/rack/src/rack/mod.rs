@@ -8,6 +8,7 @@ mod master;
 mod meters;
 mod mixer;
 mod place;
+mod placement;
 mod remote;
 mod schedule;
 mod watch;
@@ -19,7 +20,8 @@ use consort_core::instrument::Settings;
 use consort_core::notes::{Event, EventSender, Message, Target};
 use consort_core::{Background, Pace, Quanta, Reader, Snapshot, Transport};
 
-use consort_dsp::{QUANTUM, SimdLevel, math};
+use consort_dsp::{QUANTUM, Quantum, SimdLevel, math};
+use consort_effects::space::Layout;
 
 pub(crate) use self::layer::StripKnobs;
 pub use self::layers::Layers;
@@ -27,10 +29,12 @@ pub(crate) use self::master::MasterKnobs;
 pub use self::master::velocity_response;
 pub use self::meters::{LayerMeters, Meters};
 use self::mixer::Mixer;
+pub(crate) use self::placement::{HRTF, Scene};
 use self::remote::Delivery;
 pub use self::remote::{Loader, Remote};
 use self::schedule::Schedule;
 use self::watch::Watch;
+use crate::tracks::Tracks;
 use crate::{Catalog, Controllers, Moves, Patch};
 
 /// Choked notes have faded by then.
@@ -46,21 +50,28 @@ pub struct Options {
     pub pace: Pace,
     /// The instruction set. It changes the speed, and never the samples.
     pub simd: SimdLevel,
+    /// The speakers. What isn't placed plays from the front left and right.
+    pub layout: Layout,
 }
 
 impl Options {
-    /// At this CPU's best SIMD level.
+    /// In stereo, at this CPU's best SIMD level.
     pub fn new(sample_rate: f32, pace: Pace) -> Self {
-        Self { sample_rate, pace, simd: SimdLevel::best() }
+        Self { sample_rate, pace, simd: SimdLevel::best(), layout: Layout::Stereo }
     }
 
     /// The same at another SIMD level.
     pub fn with_simd(self, simd: SimdLevel) -> Self {
         Self { simd, ..self }
     }
+
+    /// The same for other speakers.
+    pub fn with_layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
 }
 
-/// Four layers of instruments, mixed to stereo. Make it, connect it and drop it off the audio
+/// Four layers of instruments, and their mix. Make it, connect it and drop it off the audio
 /// thread. Its other methods never allocate or lock.
 pub struct Rack {
     catalog: Arc<Catalog>,
@@ -101,7 +112,7 @@ impl Rack {
             sample_rate: options.sample_rate,
             settings: patch.settings().clone(),
             changed: Some(0..patch.values().len()),
-            quanta: Quanta::new(2),
+            quanta: Quanta::new(options.layout.channels()),
             schedule: Schedule::default(),
             mixer: Mixer::new(patch, options, background),
             has_input: false,
@@ -133,6 +144,22 @@ impl Rack {
         remote
     }
 
+    /// Gives the rack a pool of so many [`tracks`](crate::tracks), in place of any earlier one. There is at
+    /// least one, and at most [`Tracks::MAX`]. `background` reads streams and frees clips.
+    pub fn tracks(&mut self, count: usize, background: impl Background) -> Tracks {
+        self.mixer.open_tracks(count, self.frame(), background)
+    }
+
+    /// How many channels it renders.
+    pub fn channels(&self) -> usize {
+        self.quanta.channels().len()
+    }
+
+    /// Whether it is silent, and stays so until it is told something.
+    pub fn is_idle(&self) -> bool {
+        self.changed.is_none() && self.schedule.next_frame().is_none() && self.mixer.is_idle()
+    }
+
     /// What learned MIDI controllers do to the parameters.
     pub fn moves(&self) -> &Arc<Moves> {
         &self.moves
@@ -143,14 +170,19 @@ impl Rack {
         self.watch.as_ref().is_some_and(|watch| watch.has_news)
     }
 
-    /// Ends all notes and tails within [`HUSH_S`](Self::HUSH_S) and two blocks, without a click,
+    /// Ends all notes, tracks and tails within [`HUSH_S`](Self::HUSH_S) and two blocks, without a click,
     /// and puts the MIDI channels back as they began.
     pub fn hush(&mut self) {
         let frame = self.frame();
         for message in [Message::Choke(Target::default()), Message::ReleaseAll] {
             self.mixer.send(Event { frame, message });
         }
-        self.hush_frame = Some(frame + (CHOKE_S * self.sample_rate) as u64);
+        let fade_frames = (CHOKE_S * self.sample_rate) as u64;
+        self.mixer
+            .deck
+            .iter_mut()
+            .for_each(|deck| deck.stop_all(self.quanta.next_frame(), fade_frames));
+        self.hush_frame = Some(frame + fade_frames);
     }
 
     fn complete_hush(&mut self, frame: u64) {
@@ -216,7 +248,7 @@ impl Rack {
         self.changed = Some(earlier.start.min(indices.start)..earlier.end.max(indices.end));
     }
 
-    /// Clears voices, pedals, tails, the clock and randomness. Programs, bend ranges and MPE zones stay.
+    /// Clears voices, tracks, pedals, tails, the clock and randomness. Programs, bend ranges and MPE zones stay.
     pub fn reset(&mut self) {
         self.quanta.reset();
         self.schedule.clear();
@@ -230,21 +262,59 @@ impl Rack {
     /// `events` come in order, each with its frame's offset in the block.
     pub fn process(
         &mut self,
-        out: [&mut [f32]; 2],
+        mut out: [&mut [f32]; 2],
         events: impl IntoIterator<Item = (usize, Message)>,
     ) {
-        self.process_with(None, out, events);
+        self.process_with(None, &mut out, events);
     }
 
-    /// As [`process`](Self::process), with a left and a right input as long as the block, for the
-    /// instruments that listen. It lags as the events do.
+    /// As [`process`](Self::process), into as many of its [`channels`](Self::channels) as are given, and with a
+    /// left and a right input for the instruments that listen. That is as long as the block, and lags as
+    /// the events do.
     pub fn process_with(
         &mut self,
         input: Option<[&[f32]; 2]>,
-        [left, right]: [&mut [f32]; 2],
+        out: &mut [&mut [f32]],
         events: impl IntoIterator<Item = (usize, Message)>,
     ) {
-        let (first_frame, frames) = (self.frame(), left.len());
+        let frames = out.first().map_or(0, |channel| channel.len());
+        self.run(frames, input, events, |done, channels, piece| {
+            for (out, channel) in out.iter_mut().zip(channels) {
+                out[done..][..piece.len()].copy_from_slice(&channel[piece.clone()]);
+            }
+        });
+    }
+
+    /// Renders the next block as a device takes it, with all its [`channels`](Self::channels) interleaved.
+    ///
+    /// # Panics
+    /// If `out` doesn't hold whole frames.
+    pub fn render(&mut self, out: &mut [f32]) {
+        let width = self.channels();
+        assert!(out.len().is_multiple_of(width), "the block must hold whole frames");
+        self.run(out.len() / width, None, [], |done, channels, piece| {
+            for (pair, [left, right]) in channels.as_chunks().0.iter().enumerate() {
+                let places =
+                    out[done * width..].as_chunks_mut().0.iter_mut().skip(pair).step_by(width / 2);
+                for (place, (&left, &right)) in
+                    places.zip(left[piece.clone()].iter().zip(&right[piece.clone()]))
+                {
+                    *place = [left, right];
+                }
+            }
+        });
+    }
+
+    /// `put` is given each piece of the block: how many frames precede it, and where in a quantum it lies.
+    #[inline(always)]
+    fn run(
+        &mut self,
+        frames: usize,
+        input: Option<[&[f32]; 2]>,
+        events: impl IntoIterator<Item = (usize, Message)>,
+        mut put: impl FnMut(usize, &[Quantum], Range<usize>),
+    ) {
+        let first_frame = self.frame();
         let stamp = |(offset, message): (usize, Message)| Event {
             frame: first_frame + offset.min(frames.saturating_sub(1)) as u64,
             message,
@@ -255,7 +325,9 @@ impl Rack {
         } else if self.hush_frame.take_if(|frame| *frame <= first_frame).is_some() {
             self.complete_hush(first_frame);
         }
-        self.mixer.begin_block(frames);
+        if self.mixer.begin_block(first_frame, frames) {
+            self.tail = None;
+        }
         self.schedule.collect(first_frame);
 
         let mut done = 0;
@@ -264,10 +336,7 @@ impl Rack {
                 self.take_up_changes();
             }
             let piece = self.quanta.hand_out(frames - done);
-            for (out, channel) in [&mut *left, &mut *right].into_iter().zip(self.quanta.channels())
-            {
-                out[done..][..piece.len()].copy_from_slice(&channel[piece.clone()]);
-            }
+            put(done, self.quanta.channels(), piece.clone());
             let heard = input.filter(|_| self.mixer.listens);
             for (gathered, channel) in self.mixer.input.iter_mut().zip(heard.into_iter().flatten())
             {
@@ -293,11 +362,11 @@ impl Rack {
                 }
             }
             self.quanta.refill(|mix, start_frame| {
-                let mix: &mut [_; 2] = mix.try_into().expect("the rack is stereo");
-                if self.mixer.render(mix, start_frame)
+                let pairs = mix.as_chunks_mut().0;
+                if self.mixer.render(pairs, start_frame)
                     && let Some(watch) = &mut self.watch
                 {
-                    watch.show(mix);
+                    watch.show(&pairs[0]);
                 }
                 if std::mem::take(&mut self.has_input) {
                     self.mixer.input = Default::default();
@@ -308,6 +377,7 @@ impl Rack {
             }
         }
 
+        self.mixer.deck.iter_mut().for_each(|deck| deck.end_block(first_frame + frames as u64));
         if let Some(watch) = &mut self.watch {
             watch.end_block(&mut self.mixer, first_frame, frames);
         }

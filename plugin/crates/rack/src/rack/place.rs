@@ -11,7 +11,7 @@ use consort_effects::Stereo;
 
 use super::layer::Rendered;
 
-const NEVER: u64 = u64::MAX;
+pub const NEVER: u64 = u64::MAX;
 
 /// Each layer has one for each kind of instrument. Only those in use hold a built processor.
 pub struct Place {

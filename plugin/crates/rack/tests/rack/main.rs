@@ -6,6 +6,7 @@ mod effects;
 mod expression;
 mod failure;
 mod filters;
+mod game;
 mod layers;
 mod modulation;
 mod oscillators;

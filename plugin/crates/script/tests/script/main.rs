@@ -70,7 +70,9 @@ fn play_with(
     frames: usize,
 ) -> [Vec<f32>; 2] {
     let ([mut left, mut right], before) = ([0; 2].map(|_| vec![0.0; frames]), violation_count());
-    assert_no_alloc(|| rack.process_with(input, [&mut left, &mut right], events.iter().copied()));
+    assert_no_alloc(|| {
+        rack.process_with(input, &mut [&mut left, &mut right], events.iter().copied())
+    });
     assert_eq!(violation_count(), before, "{:?}", rack.layers().failure(0));
     [left, right]
 }

@@ -118,5 +118,8 @@ fn summary(view: &View<'_>, regions: usize) -> String {
     if sound.samples.iter().any(|sample| sample.streams()) {
         text += &format!(", streaming; voices lost to the disk: {}", view.file.starved_voices());
     }
+    if view.knobs.refuses {
+        text += &format!("; notes refused: {}", view.file.refused_notes());
+    }
     text
 }

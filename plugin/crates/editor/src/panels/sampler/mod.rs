@@ -101,7 +101,7 @@ impl Panel {
 }
 
 fn show_playback(ui: &Ui, desk: &mut Desk, rect: Rect, view: &View<'_>) {
-    let [playback, looping, output] = rect.columns([5.0, 4.0, 3.4]);
+    let [playback, looping, output] = rect.columns([5.0, 4.0, 4.4]);
     let [trigger, root, speed, tune, start, reverse] =
         desk.controls(view.prefix, ["trigger", "root", "speed", "tune", "start", "reverse"]);
     let mut part = card(ui, playback, "Playback", desk.accent);
@@ -123,8 +123,8 @@ fn show_playback(ui: &Ui, desk: &mut Desk, rect: Rect, view: &View<'_>) {
         &[points[0], points[1], count.labelled("Count"), crossfade],
     );
 
-    let [quality, voices, reverb, chorus] =
-        desk.controls(view.prefix, ["quality", "voices", "reverb", "chorus"]);
+    let [quality, voices, when_full, reverb, chorus] =
+        desk.controls(view.prefix, ["quality", "voices", "when_full", "reverb", "chorus"]);
     let mut part = card(ui, output, "Output", desk.accent);
     choice::list(ui, desk, part.header.cut_right(84.0), quality);
     let sends_nothing = matches!(view.format(), Some(Format::Audio | Format::Kit));
@@ -132,8 +132,8 @@ fn show_playback(ui: &Ui, desk: &mut Desk, rect: Rect, view: &View<'_>) {
         ui,
         desk,
         part.body,
-        (3, 1),
-        &[voices, reverb.idle(sends_nothing), chorus.idle(sends_nothing)],
+        (4, 1),
+        &[voices, when_full, reverb.idle(sends_nothing), chorus.idle(sends_nothing)],
     );
 }
 

@@ -12,8 +12,8 @@ use consort_formats::audio::{self, Decoder, Info, Raw};
 use consort_formats::bank::{Bank, Format, Origin, Region, register};
 use consort_formats::find::Finder;
 
-use super::pages::{PAGE_FRAMES, bytes_a_frame};
 use super::{Progress, Sample, Sound, waves};
+use crate::recording::pages::{PAGE_FRAMES, bytes_a_frame};
 
 /// A file whose sound would take more than this streams from disk.
 pub const DEFAULT_MEMORY_MIB: u32 = 512;

@@ -2,8 +2,7 @@
 
 mod index;
 mod load;
-mod pages;
-mod sample;
+
 mod waves;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -18,8 +17,7 @@ use consort_formats::find::Move;
 
 pub use self::index::Sound;
 pub use self::load::DEFAULT_MEMORY_MIB;
-pub use self::pages::{Kept, PAGE_FRAMES, Page};
-pub use self::sample::Sample;
+pub use crate::recording::Sample;
 
 /// The extensions of headerless PCM, whose type has to be stated.
 pub const RAW_EXTENSIONS: [&str; 2] = ["raw", "pcm"];
@@ -66,6 +64,7 @@ fn open(text: &str) -> Result<Attached, String> {
         this: this.clone(),
         load: Mutex::default(),
         starved: AtomicU64::new(0),
+        refused: AtomicU64::new(0),
         racks: Mutex::new(0),
         round: AtomicU64::new(0),
     };
@@ -82,6 +81,7 @@ pub struct SoundFile {
     round: AtomicU64,
     racks: Mutex<usize>,
     pub(super) starved: AtomicU64,
+    pub(super) refused: AtomicU64,
 }
 
 /// One attempt at loading. Dropping it ends that.
@@ -121,6 +121,11 @@ impl SoundFile {
     /// How many voices have faded because the disk didn't keep up.
     pub fn starved_voices(&self) -> u64 {
         self.starved.load(Relaxed)
+    }
+
+    /// How many notes haven't been played because all voices were in use.
+    pub fn refused_notes(&self) -> u64 {
+        self.refused.load(Relaxed)
     }
 
     /// Reads the file again, as after it has been edited.

@@ -6,7 +6,7 @@ use consort_dsp::{Random, math};
 use consort_formats::audio::Info;
 use consort_formats::bank::{Origin, Wave};
 
-use super::{Page, Sample};
+use crate::recording::{Page, Sample};
 
 /// Enough for the interpolator to be clean on the highest harmonic.
 const FRAMES_A_HARMONIC: usize = 8;

@@ -4,8 +4,7 @@
 mod controls;
 mod envelope;
 mod lfo;
-mod playhead;
-mod route;
+
 mod start;
 mod steer;
 mod tuning;
@@ -17,13 +16,13 @@ use consort_formats::bank::{Ending, Region, Shape};
 
 use self::controls::Controls;
 use self::envelope::{Course, Plan};
-use self::playhead::Playhead;
-pub use self::playhead::{Frames as Reach, Windows};
+
 use self::tuning::Setting;
 use super::fader::{Contour, Fader};
 use super::player::Stroke;
 use super::sound::Sample;
 use super::{SamplerKnobs, Stage};
+use crate::recording::playhead::Playhead;
 
 type Registers = [f32; 256];
 /// For each channel of the sample: to the left, the right, the reverb and the chorus.

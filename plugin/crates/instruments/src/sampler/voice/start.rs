@@ -5,9 +5,9 @@ use consort_formats::audio::{Info, LoopKind};
 use consort_formats::bank::{Format, Looping, Playback, Region, Trigger, register};
 
 use super::envelope::Course;
-use super::playhead::Playhead;
-use super::route::{FOR_EVER, Route};
 use super::{Aims, Life, Voice};
+use crate::recording::playhead::Playhead;
+use crate::recording::route::{FOR_EVER, Route};
 use crate::sampler::Stage;
 use crate::sampler::player::Stroke;
 

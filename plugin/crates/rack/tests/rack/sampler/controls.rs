@@ -144,3 +144,22 @@ fn a_crossfade_hides_a_bad_seam_and_no_ending_clicks() {
         assert!(size < -50.0, "{ending:?}: {size}");
     }
 }
+
+#[test]
+fn a_full_sampler_that_refuses_plays_its_first_notes_to_their_ends_and_counts_the_rest() {
+    let folder = Folder::new();
+    folder.write("pair.sfz", "<region> sample=once.wav <region> sample=once.wav transpose=7");
+    for (name, voices, kept) in [("once.wav", 4, 4), ("pair.sfz", 5, 2), ("once.wav", 512, 512)] {
+        let patch = playing(
+            &folder.path(name),
+            &format!("voices={voices} when_full=refuse trigger=one-shot"),
+        );
+        let burst: Vec<_> = (0..700).map(|note| on(10 * note, 50 + (note % 11) as u8)).collect();
+        let [all, first] = [&burst[..], &burst[..kept]].map(|notes| {
+            let cues = [notes, &[on(2 * RATE, 72)]].concat();
+            play_on(&mut rack(&patch, RATE), &cues, 3 * RATE)
+        });
+        assert!(all == first && peak(&all[0][2 * RATE..]) > 0.1, "{name} {voices}");
+        assert_eq!(super::file_of(&patch).refused_notes(), 700 - kept as u64);
+    }
+}

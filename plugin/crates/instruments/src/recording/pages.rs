@@ -57,6 +57,10 @@ pub fn bytes_a_frame(info: &Info) -> u64 {
     channels(info) as u64 * if is_short(info) { 2 } else { 4 }
 }
 
+pub fn tamed(sample: f32) -> f32 {
+    if sample.is_nan() { 0.0 } else { math::flush(sample.clamp(-LOUDEST, LOUDEST)) }
+}
+
 /// Is told of each piece's bytes, and may end the reading.
 pub type Count<'a> = &'a dyn Fn(u64) -> io::Result<()>;
 
@@ -74,9 +78,6 @@ impl Page {
         } else if is_short(info) {
             planes(decoder, info, frames, count, i16::from_f32).map(Self::Short)
         } else {
-            let tamed = |sample: f32| {
-                if sample.is_nan() { 0.0 } else { math::flush(sample.clamp(-LOUDEST, LOUDEST)) }
-            };
             planes(decoder, info, frames, count, tamed).map(Self::Float)
         }
     }

@@ -1,8 +1,10 @@
 //! One recording: in memory, or on disk behind the pages that notes begin in.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use consort_core::Paged;
+use consort_dsp::resample::Sample as _;
 use consort_formats::audio::{Decoder, Error, Info, Source};
 
 use super::pages::{self, Count, PAGE_FRAMES, Page};
@@ -21,12 +23,55 @@ pub struct Sample {
 
 const STRETCHES: usize = 32;
 
+/// The pages at the start of a file that streams, which stay in memory.
+const HEAD_PAGES: u32 = 6;
+/// The most that one recording may take in memory when it is loaded whole.
+const MAX_LOADED_BYTES: u64 = 1 << 30;
+
 impl Sample {
-    pub(super) fn in_memory(info: Info, page: Page) -> Self {
+    /// Reads all of a file, if that takes at most 1 GiB.
+    pub fn load(source: &Source) -> Result<Self, Error> {
+        let info = Decoder::open(source)?.info().clone();
+        if info.frames * pages::bytes_a_frame(&info) > MAX_LOADED_BYTES {
+            let why = "it would take more than the limit of 1 GiB of memory; stream it";
+            return Err(std::io::Error::other(why).into());
+        }
+        Self::read(source, &info, None, &|_| Ok(()))
+    }
+
+    /// Reads the start of a file, and leaves the rest to a [`Stream`](consort_core::Stream).
+    pub fn stream(source: &Source) -> Result<Self, Error> {
+        let info = Decoder::open(source)?.info().clone();
+        let is_long = info.frames > frames_of(HEAD_PAGES).end;
+        Self::read(source, &info, is_long.then(|| (0..HEAD_PAGES).collect()), &|_| Ok(()))
+    }
+
+    /// Copies a left and a right channel of one length. If they are the same, it is mono.
+    pub fn of_channels(rate: u32, [left, right]: [&[f32]; 2]) -> Self {
+        let copy =
+            |channel: &[f32]| channel.iter().copied().map(pages::tamed).collect::<Arc<[_]>>();
+        let (is_mono, frames, left) = (left == right, left.len() as u64, copy(left));
+        let right = if is_mono { Arc::clone(&left) } else { copy(right) };
+        let (format, channels) = ("in memory".to_owned(), if is_mono { 1 } else { 2 });
+        Self::in_memory(
+            Info { format, rate, channels, frames, ..Info::default() },
+            Page::Float([left, right]),
+        )
+    }
+
+    /// All of its left or right channel, unless it streams.
+    pub fn channel(&self, side: usize) -> Option<Vec<f32>> {
+        Some(match self.page(0).filter(|_| !self.streams())? {
+            Page::Short(channels) => channels[side].iter().map(|sample| sample.to_f32()).collect(),
+            Page::Float(channels) => channels[side].to_vec(),
+        })
+    }
+
+    pub(crate) fn in_memory(info: Info, page: Page) -> Self {
         Self { info, pages: vec![(0, page)], source: None, peaks: None }
     }
 
-    pub(super) fn read(
+    pub(crate) fn read(
         source: &Source,
         info: &Info,
         heads: Option<BTreeSet<u32>>,
@@ -46,7 +91,7 @@ impl Sample {
 
     /// Lets voices end as soon as what is left of it can't be heard. This reads all of it, also if it
     /// streams, so that it sounds the same either way.
-    pub(super) fn measured(mut self, count: Count<'_>) -> Result<Self, Error> {
+    pub(crate) fn measured(mut self, count: Count<'_>) -> Result<Self, Error> {
         let mut decoder = self.source.as_ref().map(Decoder::open).transpose()?;
         let (mut peaks, mut loudest) = (Box::new([0.0; STRETCHES]), 0.0_f32);
         for (stretch, peak) in peaks.iter_mut().enumerate().rev() {

@@ -45,16 +45,30 @@ impl Route {
         self.end + self.repeats * self.loop_len()
     }
 
+    /// How often the loop has been repeated before a place.
+    #[inline]
+    fn pass(&self, place: i64) -> i64 {
+        match self.repeats == 0 || place < self.looped.end {
+            true => 0,
+            false => ((place - self.looped.start) / self.loop_len()).min(self.repeats),
+        }
+    }
+
+    /// Forgets the passes before a place, for a voice that goes on from a frame of the first.
+    pub fn begin_again(&mut self, place: i64, frame: i64) {
+        if frame >= self.looped.end {
+            self.repeats = 0;
+        } else if self.repeats != FOR_EVER {
+            self.repeats -= self.pass(place);
+        }
+    }
+
     /// The run from a place on.
     #[inline]
     pub fn run(&self, place: i64) -> Run {
         let silence = |len| Run { len, frame: None, direction: 1, blend: None };
         let (Range { start, end }, len) = (self.looped.clone(), self.loop_len());
-        let pass = if self.repeats == 0 || place < end {
-            0
-        } else {
-            ((place - start) / len).min(self.repeats)
-        };
+        let pass = self.pass(place);
         let (mut at, is_last) = (place - pass * len, pass == self.repeats);
         if at < 0 {
             return silence(-at);

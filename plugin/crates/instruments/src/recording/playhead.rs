@@ -8,8 +8,9 @@ use consort_dsp::resample::{FRAME, MAX_SPAN, Quality, Resampler};
 use consort_dsp::simd::Simd;
 use consort_dsp::{QUANTUM, Quantum, math, prefetch};
 
+use super::Sample;
+use super::pages::{Kept, PAGE_FRAMES, Page};
 use super::route::{Route, Run};
-use crate::sampler::sound::{Kept, PAGE_FRAMES, Page, Sample};
 
 const PAGE: i64 = PAGE_FRAMES as i64;
 /// Pages are ordered this far ahead.
@@ -35,8 +36,8 @@ pub struct Playhead {
 
 /// Where the frames round a seam, or of two pages, are put together.
 pub struct Windows {
-    pub short: [Vec<i16>; 2],
-    pub float: [Vec<f32>; 2],
+    pub(crate) short: [Vec<i16>; 2],
+    pub(crate) float: [Vec<f32>; 2],
 }
 
 impl Default for Windows {
@@ -157,6 +158,12 @@ impl Playhead {
     pub fn leave_loop(&mut self, quality: Quality) {
         self.route.leave_loop(self.span(quality).end);
         (self.straight.0, self.fetched) = (0..0, [i64::MIN; 2]);
+    }
+
+    /// Goes to a frame of a sample that is played forward.
+    pub fn seek(&mut self, frame: i64) {
+        self.route.begin_again(self.place(), frame);
+        *self = Self { step: self.step, ..Self::new(self.route.clone(), frame, self.whole.take()) };
     }
 
     /// Keeps its place small, however long a loop is held.
