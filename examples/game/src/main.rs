@@ -53,7 +53,13 @@ fn write(path: &Path) -> Result<()> {
     Ok(file.finalize()?)
 }
 
-fn wav(path: &Path, sample_rate: u32) -> Result<hound::WavWriter<std::io::BufWriter<std::fs::File>>> {
+fn wav(
+    path: &Path,
+    sample_rate: u32,
+) -> Result<hound::WavWriter<std::io::BufWriter<std::fs::File>>> {
     let sample_format = hound::SampleFormat::Float;
-    Ok(hound::WavWriter::create(path, hound::WavSpec { channels: 2, sample_rate, bits_per_sample: 32, sample_format })?)
+    Ok(hound::WavWriter::create(
+        path,
+        hound::WavSpec { channels: 2, sample_rate, bits_per_sample: 32, sample_format },
+    )?)
 }

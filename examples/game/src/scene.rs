@@ -47,12 +47,17 @@ impl Scene {
     pub fn new(sample_rate: u32, pace: Pace) -> Result<(Self, Rack)> {
         let mut wind = preset("Wind")?;
         wind.set("a.wind.intensity", "0")?;
-        let mut rack = Rack::new(&wind, Options::new(sample_rate as f32, pace), WorkerThread::default());
+        let mut rack =
+            Rack::new(&wind, Options::new(sample_rate as f32, pace), WorkerThread::default());
         let mut tracks = rack.tracks(Tracks::DEFAULT, WorkerThread::default());
         tracks.set_binaural(env::var_os("HEADPHONES").is_some());
 
-        let bake = |name: &str, key, held_s| Result::Ok(Clip::bake(&preset(name)?, &one_note(key, 127, held_s), sample_rate)?);
-        let effects = SCRIPT.iter().map(|&(at_s, name, speed)| Ok((at_s, bake(name, 60, 0.0)?, Play::default().speed(speed))));
+        let bake = |name: &str, key, held_s| {
+            Result::Ok(Clip::bake(&preset(name)?, &one_note(key, 127, held_s), sample_rate)?)
+        };
+        let effects = SCRIPT.iter().map(|&(at_s, name, speed)| {
+            Ok((at_s, bake(name, 60, 0.0)?, Play::default().speed(speed)))
+        });
         let effects = effects.collect::<Result<_>>()?;
         // Fifty-five cycles of A2 make a loop with no seam.
         let hum = Play::default().endless().loop_between(0.5..1.0).from(drone(0.0));
@@ -61,7 +66,17 @@ impl Scene {
         let own_music = compose(sample_rate)?;
         let music = Clip::stream(env::var_os("MUSIC").unwrap_or(own_music.path().into()))?;
         let music = tracks.play(&music, Play::default().endless().volume(0.5).fade_in(1.0))?;
-        Ok((Self { tracks, wind: (wind, rack.loader()), effects, music, drone, _own_music: own_music }, rack))
+        Ok((
+            Self {
+                tracks,
+                wind: (wind, rack.loader()),
+                effects,
+                music,
+                drone,
+                _own_music: own_music,
+            },
+            rack,
+        ))
     }
 
     /// Call it once a picture.
@@ -74,7 +89,10 @@ impl Scene {
 
         let (wind, loader) = &mut self.wind;
         let intensity = if has_crashed { 0.0 } else { 100.0 * speed / TOP_SPEED };
-        wind.set_value(wind.catalog().index_of("a.wind.intensity").ok_or("no wind")?, intensity.into());
+        wind.set_value(
+            wind.catalog().index_of("a.wind.intensity").ok_or("no wind")?,
+            intensity.into(),
+        );
         loader.edit(wind);
 
         for (at_s, clip, play) in self.effects.extract_if(.., |effect| effect.0 <= now_s) {
@@ -100,9 +118,14 @@ fn drone(now_s: f32) -> Source {
 
 /// Stands in for the game's own file of music.
 fn compose(sample_rate: u32) -> Result<NamedTempFile> {
-    let (tune, path) = (Clip::bake(&preset("Grand Piano")?, &demo_song(), sample_rate)?, NamedTempFile::new()?);
-    let ([left, right], mut file) = (tune.samples().ok_or("it is in memory")?, crate::wav(path.path(), sample_rate)?);
-    left.into_iter().zip(right).flat_map(<[f32; 2]>::from).try_for_each(|sample| file.write_sample(sample))?;
+    let (tune, path) =
+        (Clip::bake(&preset("Grand Piano")?, &demo_song(), sample_rate)?, NamedTempFile::new()?);
+    let ([left, right], mut file) =
+        (tune.samples().ok_or("it is in memory")?, crate::wav(path.path(), sample_rate)?);
+    left.into_iter()
+        .zip(right)
+        .flat_map(<[f32; 2]>::from)
+        .try_for_each(|sample| file.write_sample(sample))?;
     file.finalize()?;
     Ok(path)
 }

@@ -97,7 +97,10 @@ impl Resampler {
         let before = Self::reach(quality, step)[0];
         for (window, out) in windows.into_iter().zip(out) {
             if is_as_recorded {
-                for (out, sample) in out.iter_mut().zip(&window[before as usize..][..QUANTUM]) {
+                // Read whole before any is written, or the compiler would convert them one by one.
+                let samples: [T; QUANTUM] =
+                    *window[before as usize..].first_chunk().expect("it holds the span");
+                for (out, sample) in out.iter_mut().zip(samples) {
                     *out = sample.to_f32();
                 }
             } else {

@@ -105,7 +105,12 @@ impl Head {
     pub fn render<S: Simd>(&mut self, simd: S, filters: &Filters, out: &mut Stereo) {
         if !self.nodes.is_empty() {
             for ear in 0..2 {
-                self.multiply(simd, filters, ear);
+                // As many sums as fit in the registers. Each is added up in the same order whatever that is.
+                match S::f32s::LEN {
+                    16 => self.multiply::<S, 8, 2>(simd, filters, ear),
+                    8 => self.multiply::<S, 4, 1>(simd, filters, ear),
+                    _ => self.multiply::<S, 2, 1>(simd, filters, ear),
+                }
                 self.overlap(simd, filters.taps(), ear);
             }
             self.nodes.drain(..).for_each(|node| self.places[usize::from(node)] = UNUSED);
@@ -126,19 +131,32 @@ impl Head {
 
     /// Summing over the nodes before the taps are shifted needs no node's past, and no unaligned load.
     #[inline(always)]
-    fn multiply<S: Simd>(&mut self, simd: S, filters: &Filters, ear: usize) {
-        for (half, feeds) in self.feeds[ear].iter().enumerate() {
-            let rows = self.products[HALF..].chunks_exact_mut(GROUP * ROW);
-            for (taps, rows) in filters.groups(ear).iter().zip(rows) {
-                let mut sums = [f32x16::splat(simd, 0.0); GROUP];
-                for (&node, Half(feed)) in self.nodes.iter().zip(feeds) {
-                    let feed = f32x16::load_array_ref(simd, feed);
-                    for (sum, &tap) in sums.iter_mut().zip(&taps[usize::from(node)]) {
-                        *sum += feed * tap;
+    fn multiply<S: Simd, const TAPS: usize, const HALVES: usize>(
+        &mut self,
+        simd: S,
+        filters: &Filters,
+        ear: usize,
+    ) {
+        let (zeros, count) = (f32x16::splat(simd, 0.0), self.nodes.len());
+        for (first_half, feeds) in self.feeds[ear].as_chunks::<HALVES>().0.iter().enumerate() {
+            let feeds = feeds.each_ref().map(|feeds| &feeds[..count]);
+            for (block, rows) in self.products[HALF..].chunks_exact_mut(TAPS * ROW).enumerate() {
+                let (group, part) =
+                    (&filters.groups(ear)[block * TAPS / GROUP], block % (GROUP / TAPS));
+                let mut sums = [[zeros; TAPS]; HALVES];
+                for (place, &node) in self.nodes.iter().enumerate() {
+                    let taps: &[f32; TAPS] = &group[usize::from(node)].as_chunks().0[part];
+                    for (sums, feeds) in sums.iter_mut().zip(feeds) {
+                        let feed = f32x16::load_array_ref(simd, &feeds[place].0);
+                        for (sum, &tap) in sums.iter_mut().zip(taps) {
+                            *sum += feed * tap;
+                        }
                     }
                 }
-                for (row, sum) in sums.into_iter().enumerate() {
-                    sum.store_slice(&mut rows[row * ROW + half * HALF..][..HALF]);
+                for (half, sums) in (first_half..).zip(sums) {
+                    for (row, sum) in sums.into_iter().enumerate() {
+                        sum.store_slice(&mut rows[row * ROW + half * HALF..][..HALF]);
+                    }
                 }
             }
         }

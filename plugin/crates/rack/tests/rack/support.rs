@@ -118,3 +118,11 @@ pub fn corpus(name: &str) -> Option<PathBuf> {
     folder.is_none().then(|| eprintln!("skipped: CONSORT_CORPUS is unset"));
     Some(Path::new(&folder?).join(name))
 }
+
+/// Does what the audio thread would, and fails if that allocates or frees.
+#[track_caller]
+pub fn without_allocating(work: impl FnOnce()) {
+    nice_assert_no_alloc::reset_violation_count();
+    nice_assert_no_alloc::assert_no_alloc(work);
+    assert_eq!(nice_assert_no_alloc::violation_count(), 0, "it allocates");
+}

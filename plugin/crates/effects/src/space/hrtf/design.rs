@@ -124,7 +124,9 @@ fn take_apart(sofa: &Sofa, measurement: usize, (fft, len): (&Fft, usize)) -> Par
         })
     };
     let reach_us = (1e6 * MAX_LAG_S) as i32;
-    let envelope = |&lag_us: &i32| Some(fit(ENVELOPE_BAND_HZ, lag_us)).map(|(re, im)| libm::hypot(re, im) as i64);
+    let envelope = |&lag_us: &i32| {
+        Some(fit(ENVELOPE_BAND_HZ, lag_us)).map(|(re, im)| libm::hypot(re, im) as i64)
+    };
     let rough = (-reach_us..=reach_us).step_by(40).max_by_key(envelope).unwrap_or(0);
     let near = (rough - MAX_PHASE_SAY_US..=rough + MAX_PHASE_SAY_US).step_by(4);
     let lag_us = near.max_by_key(|&lag_us| fit(PHASE_BAND_HZ, lag_us).0 as i64).unwrap_or(0);
@@ -148,8 +150,9 @@ fn response(powers: &[f64; BINS], common: &[f64; BINS], fft: &Fft) -> [i16; TAPS
     let power = |bin: usize| {
         let bin = bin.min(LEN - bin);
         let say = (bin as f64 * RATE / LEN as f64 - BASS_HZ[0]) / (BASS_HZ[1] - BASS_HZ[0]);
-        let say = if bin < MIDDLE_BIN { say.min(4.0 * common[bin] / common[MIDDLE_BIN]) } else { say };
-libm::pow(
+        let say =
+            if bin < MIDDLE_BIN { say.min(4.0 * common[bin] / common[MIDDLE_BIN]) } else { say };
+        libm::pow(
             (powers[bin] / common[bin].max(1e-300)).clamp(POWERS[0], POWERS[1]),
             say.clamp(0.0, 1.0),
         )

@@ -6,8 +6,8 @@ use consort_dsp::resample::sinc;
 use super::grid::{Blend, DIRECTIONS, NODES};
 use super::{MAX_LAG_S, Node, RATE, TAPS, UNITY};
 
-/// How many taps the kernel works on at a time.
-pub const GROUP: usize = 4;
+/// The most taps that the kernel works on at a time.
+pub const GROUP: usize = 8;
 /// At another rate, each tap becomes a windowed sinc that reaches so many frames of the lower rate to
 /// either side. All responses are that much later.
 const REACH: f64 = 8.0;

@@ -43,11 +43,10 @@ impl Ears {
         })
     }
 
+    /// A mean of decibels, so that what all directions have in common drops out of any difference.
     fn octave_db(&self, ear: usize, hz: f64) -> f64 {
-        let powers = (-8..=8)
-            .map(|step| self.at(ear, hz * libm::exp2(f64::from(step) / 16.0)))
-            .map(|(re, im)| re * re + im * im);
-        db((powers.sum::<f64>() / 17.0).sqrt())
+        let bins = (-24..=24).map(|step| self.at(ear, hz * libm::exp2(f64::from(step) / 48.0)));
+        bins.map(|(re, im)| db(libm::hypot(re, im))).sum::<f64>() / 49.0
     }
 
     fn right_louder_db(&self, hz: f64) -> f64 {
@@ -100,12 +99,15 @@ fn time_and_level_differences_are_those_measured_all_round_the_circle() {
             OCTAVES_HZ.map(|hz| (ours.right_louder_db(hz) - measured.right_louder_db(hz)).abs()),
         );
 
-        // Woodworth's sphere knows nothing of the file, nor of which way round its axes are.
-        let aside = libm::asinf(bearing(azimuth, 0.0)[0]);
+        // A sphere knows nothing of the file, nor of which way round its axes are. Its lag is Woodworth's in
+        // the treble and Kuhn's in the bass, and this band lies between.
+        let (aside, radius_us) = (libm::asinf(bearing(azimuth, 0.0)[0]), 0.0875 / 343e-6);
+        let [treble, bass] = [aside + libm::sinf(aside), 3.0 * libm::sinf(aside)]
+            .map(|path| f64::from(radius_us * path));
         assert_near(
             ours.left_later_us(),
-            f64::from(0.0875 / 343e-6 * (aside + libm::sinf(aside))),
-            100.0,
+            (treble + bass) / 2.0,
+            (treble - bass).abs() / 2.0 + 30.0,
         );
         assert!(
             aside.abs() < 0.2 || ours.right_louder_db(4e3) * f64::from(aside.signum()) > 2.0,

@@ -87,10 +87,10 @@ fn a_layer_that_passes_by_has_dopplers_pitch_from_its_first_frame() {
         ] {
             let spectrum = Spectrum::new(part, RATE as f64);
             assert_near(cents(spectrum.strongest_hz(), 880.0 * ratio), 0.0, 1.0);
-            assert!(
-                db(spectrum.strongest_but(880.0 * ratio) / spectrum.amplitude(880.0 * ratio))
-                    < -60.0
-            );
+            // The steps of the automation would lie 94 Hz to either side.
+            let sidebands = spectrum.band(20.0, 880.0 * ratio - 50.0)
+                + spectrum.band(880.0 * ratio + 50.0, 2e4);
+            assert!(db(sidebands / spectrum.amplitude(880.0 * ratio)) < -60.0, "{speed} m/s");
         }
     }
 }
@@ -145,7 +145,7 @@ fn placed_layers_have_the_same_bits_at_any_block_size_and_level_and_after_a_rese
     cues.sort_by_key(|cue| cue.0);
     let render = |rack: &mut Rack, block: usize| {
         let mut out = [vec![0.0; RATE], vec![0.0; RATE]];
-        nice_assert_no_alloc::assert_no_alloc(|| drive(rack, &cues, block, &mut out));
+        without_allocating(|| drive(rack, &cues, block, &mut out));
         out.concat()
     };
     let mut first = rack(&patch(settings), RATE);

@@ -9,13 +9,12 @@ mod tracks;
 
 use consort_measure::fixtures::sine;
 use consort_rack::core::dsp::SimdLevel;
-use consort_rack::core::{Inline, Pace, WorkerThread};
+use consort_rack::core::{Pace, WorkerThread};
 use consort_rack::space::{Layout, Source};
 use consort_rack::tracks::{Change, Clip, Play, Tracks};
 use consort_rack::{Options, Patch, Rack};
-use nice_assert_no_alloc::assert_no_alloc;
 
-use crate::support::{RATE, patch};
+use crate::support::{RATE, patch, without_allocating};
 
 /// A rack with no output stage, and its tracks.
 struct Game {
@@ -39,7 +38,7 @@ impl Game {
     }
 
     fn playing(patch: &Patch, options: Options, count: usize) -> Self {
-        let mut rack = Rack::new(patch, options, Inline::default());
+        let mut rack = Rack::new(patch, options, WorkerThread::default());
         let tracks = rack.tracks(count, WorkerThread::default());
         Self { heard: vec![Vec::new(); rack.channels()], rack, tracks }
     }
@@ -48,7 +47,7 @@ impl Game {
     fn run(&mut self, frames: usize) {
         let late = Rack::LATENCY.saturating_sub(self.rack.frame() as usize);
         let mut block = vec![f32::NAN; frames * self.heard.len()];
-        assert_no_alloc(|| self.rack.render(&mut block));
+        without_allocating(|| self.rack.render(&mut block));
         for frame in block.chunks(self.heard.len()).skip(late) {
             self.heard.iter_mut().zip(frame).for_each(|(channel, sample)| channel.push(*sample));
         }

@@ -53,7 +53,7 @@ fn of_a_burst_of_100_clips_on_4_tracks_exactly_4_play_each_to_its_end() {
 
 #[test]
 fn a_clip_starts_on_its_stamped_frame_and_plays_as_it_was_recorded() {
-    let (left, right) = (counting(777), sine(1e3, RATE as u32, 777));
+    let (left, right) = (counting(777), sine(997.0, RATE as u32, 777));
     for start in [0, 1, 31, 32, 1001] {
         let mut game = Game::new();
         let clip = Clip::from_samples(RATE as u32, &[&left, &right]).unwrap();
