@@ -97,6 +97,14 @@ impl<S: Simd> Frames<S> {
         Self(hash(numbers), hash(numbers + 16))
     }
 
+    /// The [`noise`](Self::noise) at each frame's place, from 0 to 2³¹, rounded down. Places that
+    /// rise by less than 1 a frame hold each value for a while.
+    #[inline(always)]
+    pub fn noise_at(self, counter: u32) -> Self {
+        let (low, high): (i32x16<S>, i32x16<S>) = (self.0.to_int(), self.1.to_int());
+        Self(hash(low.cast_unsigned() + counter), hash(high.cast_unsigned() + counter))
+    }
+
     /// Each frame's own number, from 0.
     #[inline(always)]
     pub fn indices(simd: S) -> Self {

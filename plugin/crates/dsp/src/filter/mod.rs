@@ -13,8 +13,8 @@ use self::ladder::Ladder;
 pub use self::sections::{BATCH, Batch, MAX_SECTIONS, Section, Sections, Tuning};
 use self::svf::Svf;
 pub use self::svf::{Integrators, Response};
-use crate::lanes::{LaneQuantum, Lanes};
-use crate::{Real, SimdLevel, math, vectorize};
+use crate::lanes::{self, LANES, LaneQuantum, Lanes};
+use crate::{Quantum, Real, SimdLevel, math, vectorize};
 
 /// The kinds of filter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,6 +107,21 @@ impl Filters {
                 self.run(kind, cutoff.load(simd), resonance.load(simd), stereo)
             }),
         }
+    }
+
+    /// As [`process`](Self::process), for mono voices that each have a quantum of their own.
+    pub fn process_voices(
+        &mut self,
+        level: SimdLevel,
+        kind: (FilterMode, FilterSlope),
+        tuning: [Lanes; 2],
+        voices: &mut [Quantum; LANES],
+    ) -> Lanes {
+        let mut frames = [LaneQuantum::default()];
+        vectorize!(level, simd => lanes::interleave(simd, voices, &mut frames[0]));
+        let trim = self.process(level, kind, tuning, &mut frames);
+        vectorize!(level, simd => lanes::deinterleave(simd, &frames[0], voices));
+        trim
     }
 
     #[inline(always)]

@@ -126,7 +126,7 @@ impl Stack {
 
     #[inline(always)]
     fn position_in(controls: &Controls<'_>, lane: usize) -> f32 {
-        controls.positions[lane] * (controls.table.cycles() - 1) as f32
+        controls.positions[lane] * controls.table.cycles().saturating_sub(1) as f32
     }
 
     #[inline(always)]

@@ -64,6 +64,9 @@ pub struct Wavetable {
 }
 
 impl Wavetable {
+    /// Stands in for the table of oscillators that only play the classic waves.
+    pub const NONE: &Self = &Self { samples: Vec::new(), steepness: Vec::new() };
+
     /// The most harmonics that a cycle keeps.
     pub const MAX_HARMONICS: usize = HARMONICS[0];
 
