@@ -34,11 +34,25 @@ pub trait Instrument: Processor<Arg = Ports> {
     /// Whether it reads [`Ports::input`].
     const LISTENS: bool = false;
 
+    /// The keys of the knobs that differ between variations of a sound, and how.
+    const VARIATIONS: &'static [(&'static str, Variation)] = &[];
+
     /// Its controls, declared with [`knobs!`](crate::knobs).
     type Knobs: Knobs;
 
-    /// The longest that it sounds after the last key and pedal come up.
+    /// The longest that it sounds after the last key and pedal come up. It is infinite for as long as
+    /// the knobs have it sound with no note.
     fn tail_s(knobs: &Self::Knobs) -> f32;
+}
+
+/// How far the greatest mutation moves a knob, either way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Variation {
+    /// By this share of its travel, turning back at the ends.
+    Travel(f32),
+    /// By a factor of two to this power. A knob at zero or at either end stays, so that what is off
+    /// or wide open remains so.
+    Ratio(f32),
 }
 
 /// How the rack and an instrument reach each other.
@@ -155,6 +169,8 @@ pub struct Kind {
     pub crossfades: bool,
     /// See [`Instrument::LISTENS`].
     pub listens: bool,
+    /// See [`Instrument::VARIATIONS`].
+    pub variations: &'static [(&'static str, Variation)],
     /// Lists its parameters.
     pub params: fn() -> Vec<Param>,
     /// Gives its tail for the values of those parameters.
@@ -173,6 +189,7 @@ impl Kind {
             attachments: I::ATTACHMENTS,
             crossfades: I::CROSSFADES,
             listens: I::LISTENS,
+            variations: I::VARIATIONS,
             params: I::Knobs::params,
             tail_s: |values| I::tail_s(&I::Knobs::read(&mut Values::new(values))),
             slot: Slot::new::<I>,
