@@ -15,7 +15,7 @@ pub fn choice(name: &str) -> String {
     if !stem.starts_with(|c: char| c.is_ascii_lowercase()) {
         return name.to_owned();
     }
-    let capitals = if stem == "lfo" { 3 } else { 1 };
+    let capitals = if matches!(stem, "lfo" | "sfx") { 3 } else { 1 };
     let (first, rest) = stem.split_at(capitals);
     format!("{}{rest} {}", first.to_uppercase(), &name[stem.len()..]).trim_end().to_owned()
 }

@@ -1,12 +1,15 @@
 //! The instruments' own pages. A new instrument gets a module here, and a line in [`Panels::show`].
 
+mod parts;
 mod plain;
 mod sampler;
 mod script;
+mod sfx;
 mod strings;
 mod synth;
+mod wind;
 
-use consort_instruments::{Piano, Pluck, Sampler, Synth};
+use consort_instruments::{Piano, Pluck, Sampler, Sfx, Synth, Wind};
 use consort_rack::LAYER_KEYS;
 use consort_rack::core::instrument::Instrument;
 use consort_script::Script;
@@ -21,6 +24,8 @@ pub struct Panels {
     synth: synth::Panel,
     sampler: sampler::Panel,
     strings: strings::Panel,
+    sfx: sfx::Panel,
+    wind: wind::Panel,
 }
 
 impl Panels {
@@ -34,6 +39,8 @@ impl Panels {
             Sampler::KEY => self.sampler.show(ui, desk, rect, &prefix),
             Piano::KEY => self.strings.show_piano(ui, desk, rect, &prefix),
             Pluck::KEY => self.strings.show_pluck(ui, desk, rect, &prefix),
+            Sfx::KEY => self.sfx.show(ui, desk, rect, &prefix),
+            Wind::KEY => self.wind.show(ui, desk, rect, &prefix),
             Script::KEY => script::show(ui, desk, rect),
             _ => plain::show(ui, desk, rect, &prefix),
         }

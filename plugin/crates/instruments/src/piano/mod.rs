@@ -7,9 +7,7 @@ mod hammer;
 mod knobs;
 mod unison;
 
-use std::sync::LazyLock;
-
-use consort_core::params::{Knobs, Param};
+use consort_core::instrument::Variation::{self, Ratio, Travel};
 use consort_dsp::modal::Mode;
 use libm::log2f as log2;
 
@@ -65,17 +63,22 @@ impl PianoKnobs {
     }
 }
 
+crate::routes::dials!(PianoKnobs);
+
 impl Voicing for PianoKnobs {
     const KEY: &'static str = "piano";
     const NAME: &'static str = "Piano";
+    const VARIATIONS: &'static [(&'static str, Variation)] = &[
+        ("hardness", Travel(0.3)),
+        ("strike", Travel(0.3)),
+        ("unison", Ratio(1.5)),
+        ("size", Travel(0.2)),
+        ("decay", Ratio(0.5)),
+        ("knock", Ratio(1.0)),
+    ];
     const COURSE_MODES: usize = unison::MAX_MODES;
     const BODY_MODES: usize = board::MODES;
     const OPEN_PARTIALS: usize = 16;
-
-    fn dials() -> &'static [Param] {
-        static DIALS: LazyLock<Vec<Param>> = LazyLock::new(PianoKnobs::params);
-        &DIALS
-    }
 
     fn tail_s(&self) -> f32 {
         let open_s = (self.decay / unison::LEAST_OPEN_LOSS).max(1.0 / board::LEAST_LOSS);

@@ -4,9 +4,7 @@
 mod body;
 mod knobs;
 
-use std::sync::LazyLock;
-
-use consort_core::params::{Knobs, Param};
+use consort_core::instrument::Variation::{self, Ratio, Travel};
 use consort_dsp::modal::Mode;
 use consort_dsp::{Real, math};
 
@@ -43,16 +41,21 @@ impl PluckKnobs {
     }
 }
 
+crate::routes::dials!(PluckKnobs);
+
 impl Voicing for PluckKnobs {
     const KEY: &'static str = "pluck";
     const NAME: &'static str = "Pluck";
+    const VARIATIONS: &'static [(&'static str, Variation)] = &[
+        ("position", Travel(0.3)),
+        ("hardness", Travel(0.3)),
+        ("noise", Ratio(1.0)),
+        ("decay", Ratio(1.0)),
+        ("damping", Travel(0.2)),
+        ("size", Travel(0.2)),
+    ];
     const COURSE_MODES: usize = MAX_PARTIALS + ALONG_PARTIALS;
     const BODY_MODES: usize = body::MODES;
-
-    fn dials() -> &'static [Param] {
-        static DIALS: LazyLock<Vec<Param>> = LazyLock::new(PluckKnobs::params);
-        &DIALS
-    }
 
     fn tail_s(&self) -> f32 {
         2.0 * (self.release_s + NEPERS / body::LEAST_LOSS)

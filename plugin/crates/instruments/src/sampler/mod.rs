@@ -12,7 +12,7 @@ mod voice;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use consort_core::instrument::{Instrument, Meters, Ports, Settings};
+use consort_core::instrument::{Instrument, Meters, Ports, Settings, Variation};
 use consort_core::notes::{CHANNELS, Command, Dimension, Event, Message, NoteOn, Target, cc};
 use consort_core::params::Smoothed;
 use consort_core::{
@@ -89,6 +89,8 @@ impl Instrument for Sampler {
     const NAME: &'static str = "Sampler";
     const SENDS: &'static [&'static str] = &["reverb", "chorus"];
     const ATTACHMENTS: &'static [Attachment] = &sound::ATTACHMENTS;
+    const VARIATIONS: &'static [(&'static str, Variation)] =
+        &[("speed", Variation::Ratio(0.33)), ("cutoff", Variation::Travel(0.2))];
 
     type Knobs = SamplerKnobs;
 

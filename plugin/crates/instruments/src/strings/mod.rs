@@ -5,13 +5,12 @@ mod course;
 mod damper;
 pub(crate) mod formulas;
 mod resonators;
-mod routes;
 mod voicing;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use consort_core::instrument::{Instrument, Meters, Ports, Settings};
+use consort_core::instrument::{Instrument, Meters, Ports, Settings, Variation};
 use consort_core::notes::{Allocator, Command, Event, Message, cc};
 use consort_core::params::{Knobs, Values};
 use consort_core::{Activity, Failure, Processor, Reader, Receiver, Setup, Writer};
@@ -22,10 +21,9 @@ use consort_dsp::{
 
 use self::course::Course;
 use self::resonators::Resonators;
-use self::routes::ROUTES;
-pub use self::routes::{Routed, Sources};
 pub use self::voicing::{Contact, Knock, Manner, Noise, Stroke, Voicing};
 use crate::MAX_SAMPLE;
+use crate::routes::{ROUTES, Routed, Sources};
 
 /// The places of the gauges in the meters.
 pub mod gauges {
@@ -88,6 +86,7 @@ pub struct Strings<V> {
 impl<V: Voicing> Instrument for Strings<V> {
     const KEY: &'static str = V::KEY;
     const NAME: &'static str = V::NAME;
+    const VARIATIONS: &'static [(&'static str, Variation)] = V::VARIATIONS;
 
     type Knobs = Routed<V>;
 

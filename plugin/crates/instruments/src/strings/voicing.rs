@@ -1,7 +1,9 @@
 //! What makes an instrument of strings a piano, say: its knobs, as modes.
 
-use consort_core::params::{Knobs, Param};
+use consort_core::instrument::Variation;
 use consort_dsp::modal::Mode;
+
+use crate::routes::Dials;
 
 /// One stroke of a key.
 #[derive(Clone, Copy, Debug)]
@@ -70,20 +72,19 @@ pub struct Manner {
 }
 
 /// The knobs of an instrument that [`Strings`](super::Strings) plays.
-pub trait Voicing: Knobs {
+pub trait Voicing: Dials {
     /// See [`Instrument::KEY`](consort_core::instrument::Instrument::KEY).
     const KEY: &'static str;
     /// See [`Instrument::NAME`](consort_core::instrument::Instrument::NAME).
     const NAME: &'static str;
+    /// See [`Instrument::VARIATIONS`](consort_core::instrument::Instrument::VARIATIONS).
+    const VARIATIONS: &'static [(&'static str, Variation)];
     /// The most modes of one key.
     const COURSE_MODES: usize;
     /// The most modes of the body.
     const BODY_MODES: usize;
     /// How many partials of each string can ring in sympathy.
     const OPEN_PARTIALS: usize = 0;
-
-    /// Its parameters, which are all continuous.
-    fn dials() -> &'static [Param];
 
     /// The longest that it sounds after the last key and pedal come up. No knob shortens that by rising.
     fn tail_s(&self) -> f32;

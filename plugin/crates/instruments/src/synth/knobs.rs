@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use consort_core::instrument::Variation::{self, Ratio, Travel};
 use consort_core::notes::Polyphony;
 use consort_core::params::{Choice, Control, Count, Dial, Group, Knobs, Switch, Unit};
 use consort_core::{NOTE_LENGTHS, knobs};
@@ -52,6 +53,25 @@ const PLAY_MODES: &[(&str, Polyphony)] = &[
     ("poly", Polyphony::Poly(MAX_VOICES)),
     ("mono", Polyphony::Mono),
     ("legato", Polyphony::Legato),
+];
+
+/// The timbre varies, and the notes stay in tune.
+pub const VARIATIONS: &[(&str, Variation)] = &[
+    ("osc1.pulse_width", Travel(0.3)),
+    ("osc1.position", Travel(0.3)),
+    ("osc1.detune", Ratio(1.0)),
+    ("osc2.level", Ratio(1.0)),
+    ("osc2.position", Travel(0.3)),
+    ("fm", Ratio(1.0)),
+    ("noise", Ratio(1.0)),
+    ("drive", Ratio(1.0)),
+    ("cutoff", Travel(0.2)),
+    ("resonance", Ratio(0.5)),
+    ("cutoff_env", Ratio(0.7)),
+    ("env1.attack", Ratio(1.5)),
+    ("env1.decay", Ratio(1.0)),
+    ("env1.release", Ratio(1.0)),
+    ("env2.decay", Ratio(1.5)),
 ];
 
 /// Every continuous control of the voice, by key, with its index.

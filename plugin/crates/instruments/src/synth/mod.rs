@@ -14,7 +14,7 @@ mod tables;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use consort_core::instrument::{Instrument, Meters, Ports, Settings};
+use consort_core::instrument::{Instrument, Meters, Ports, Settings, Variation};
 use consort_core::notes::{Allocator, Command, Event, Message, Polyphony};
 use consort_core::params::Smoothed;
 use consort_core::{
@@ -127,6 +127,7 @@ impl Instrument for Synth {
     const KEY: &'static str = "synth";
     const NAME: &'static str = "Synth";
     const ATTACHMENTS: &'static [Attachment] = &tables::ATTACHMENTS;
+    const VARIATIONS: &'static [(&'static str, Variation)] = knobs::VARIATIONS;
 
     type Knobs = SynthKnobs;
 

@@ -4,14 +4,13 @@ mod piano;
 mod pluck;
 mod sound;
 
-use consort_instruments::strings::{Routed, Sources, Stroke, Voicing, gauges};
+use consort_instruments::Sources;
+use consort_instruments::strings::{Stroke, Voicing, gauges};
 use egui::{Rect, Ui};
 
+use super::parts::{CONTROLS_HEIGHT, routed, show_controls};
 use crate::Divide;
 use crate::desk::Desk;
-use crate::widgets::{card, control};
-
-const CONTROLS_HEIGHT: f32 = 104.0;
 
 pub struct Panel {
     /// The last one that was heard.
@@ -40,14 +39,9 @@ impl Panel {
                 [gauges::PITCH, gauges::VELOCITY, gauges::PEDALS.start].map(|gauge| all[gauge]);
             self.stroke = Stroke { pitch, velocity, soft };
         }
-        let first_macro = desk.sound.index("master", "macro1");
-        let sources = Sources {
-            pitch: self.stroke.pitch,
-            velocity: self.stroke.velocity,
-            macros: std::array::from_fn(|index| desk.sound.value(first_macro + index) / 100.0),
-            ..Sources::default()
-        };
-        let knobs: Routed<V> = desk.sound.knobs(desk.sound.index(prefix, &V::dials()[0].key));
+        let (knobs, sources) = routed::<V>(desk, prefix);
+        let sources =
+            Sources { pitch: self.stroke.pitch, velocity: self.stroke.velocity, ..sources };
         let (voicing, _) = knobs.for_note(&sources);
 
         let [lower, upper] = [0; 2].map(|_| rect.cut_bottom(CONTROLS_HEIGHT));
@@ -55,14 +49,4 @@ impl Panel {
         sound::show(ui, desk.accent, sound, &voicing, self.stroke);
         (voicing, [own, upper, lower])
     }
-}
-
-fn show_controls<const N: usize>(
-    ui: &Ui,
-    desk: &mut Desk,
-    (rect, title): (Rect, &str),
-    (prefix, keys): (&str, [&str; N]),
-) {
-    let (body, controls) = (card(ui, rect, title, desk.accent).body, desk.controls(prefix, keys));
-    control::grid(ui, desk, body, (N, 1), &controls);
 }

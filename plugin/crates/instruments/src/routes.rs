@@ -1,16 +1,40 @@
-//! The routings of an instrument of strings. A string is set going once, so they are read as it is
-//! struck.
+//! Routings that move an instrument's knobs as a whole, for the instruments that have no envelopes or
+//! LFOs. A string or a one-shot is set going once, so there they are read as it is struck.
 
 use consort_core::instrument::MACROS;
 use consort_core::knobs;
 use consort_core::notes::Expression;
 use consort_core::params::{Choice, Count, Dial, Knobs, Param, Range, Unit, Values};
 
-use super::Voicing;
 use crate::Source;
 
 pub const ROUTES: usize = 8;
-const MAX_DIALS: usize = 16;
+const MAX_DIALS: usize = 48;
+
+/// Knobs that can be [`Routed`].
+pub trait Dials: Knobs {
+    /// Its parameters, for the audio thread. The continuous ones are the routings' targets.
+    fn dials() -> &'static [Param];
+}
+
+/// Implements [`Dials`] for a struct of controls.
+macro_rules! dials {
+    ($knobs:ty) => {
+        impl $crate::routes::Dials for $knobs {
+            fn dials() -> &'static [consort_core::params::Param] {
+                static DIALS: std::sync::LazyLock<Vec<consort_core::params::Param>> =
+                    std::sync::LazyLock::new(<$knobs as consort_core::params::Knobs>::params);
+                &DIALS
+            }
+        }
+    };
+}
+pub(crate) use dials;
+
+/// The knobs that routings can move, each with its place among all.
+fn targets<V: Dials>() -> impl Iterator<Item = (usize, &'static Param)> {
+    V::dials().iter().enumerate().filter(|(_, dial)| dial.is_continuous())
+}
 
 /// Those of [`Source::NAMES`] that are neither envelopes nor LFOs.
 const SOURCES: [(&str, Source); 7 + MACROS] = {
@@ -66,19 +90,19 @@ impl Sources {
     }
 }
 
-/// The knobs of a [`Voicing`], and routings to them.
+/// An instrument's knobs, and routings to them.
 #[derive(Clone, Copy)]
 pub struct Routed<V> {
     /// As the knobs stand.
-    pub voicing: V,
+    pub knobs: V,
     values: [f32; MAX_DIALS],
     routes: [Route; ROUTES],
 }
 
-impl<V: Voicing> Knobs for Routed<V> {
+impl<V: Dials> Knobs for Routed<V> {
     fn params() -> Vec<Param> {
         let mut route = Route::params();
-        let targets = ["none"].into_iter().chain(V::dials().iter().map(|dial| &*dial.key));
+        let targets = ["none"].into_iter().chain(targets::<V>().map(|(_, dial)| &*dial.key));
         (route[1].range, route[1].automatable) =
             (Range::Choice(targets.map(Into::into).collect()), false);
         let numbered = (1..=ROUTES).flat_map(|number| {
@@ -93,40 +117,44 @@ impl<V: Voicing> Knobs for Routed<V> {
         let (mut own, count) = ([0.0; MAX_DIALS], V::dials().len());
         own[..count].copy_from_slice(&values.rest()[..count]);
         Self {
-            voicing: V::read(values),
+            knobs: V::read(values),
             values: own,
             routes: std::array::from_fn(|_| Route::read(values)),
         }
     }
 }
 
-impl<V: Voicing> Routed<V> {
+impl<V: Dials> Routed<V> {
     fn moved(&self, travel: impl Fn(&Route) -> f32) -> [f32; MAX_DIALS] {
         let (mut travels, mut values) = ([0.0; MAX_DIALS + 1], self.values);
         for route in self.routes.iter().filter(|route| route.source != Source::None) {
             travels[route.target as usize] += travel(route);
         }
-        for ((value, dial), &travel) in values.iter_mut().zip(V::dials()).zip(&travels[1..]) {
+        for ((place, dial), &travel) in targets::<V>().zip(&travels[1..]) {
             if travel != 0.0 {
-                *value = dial.value_at(dial.position(*value) + travel);
+                values[place] = dial.value_at(dial.position(values[place]) + travel);
             }
         }
         values
     }
 
+    /// The knobs' values as a note has them, in real units and followed by zeros.
+    pub fn values_for(&self, sources: &Sources) -> [f32; MAX_DIALS] {
+        self.moved(|route| route.amount * sources.of(route.source) * sources.of(route.via))
+    }
+
     /// The knobs as a note has them, and the value of each routing's target.
     pub fn for_note(&self, sources: &Sources) -> (V, [f32; ROUTES]) {
-        let values =
-            self.moved(|route| route.amount * sources.of(route.source) * sources.of(route.via));
-        let target = |route: Route| match (route.target as usize).checked_sub(1) {
-            Some(dial) => values[dial] * V::dials()[dial].unit.scale(),
-            None => 0.0,
+        let values = self.values_for(sources);
+        let target = |route: Route| {
+            let moved = (route.target as usize).checked_sub(1).and_then(|n| targets::<V>().nth(n));
+            moved.map_or(0.0, |(place, dial)| values[place] * dial.unit.scale())
         };
         (V::read(&mut Values::new(&values)), self.routes.map(target))
     }
 
     /// The knobs as high as the routings can turn them.
-    pub(super) fn at_most(&self) -> V {
+    pub(crate) fn at_most(&self) -> V {
         let swings = |route: &Route| route.source.is_bipolar() || route.via.is_bipolar();
         let most =
             |route: &Route| if swings(route) { route.amount.abs() } else { route.amount.max(0.0) };
