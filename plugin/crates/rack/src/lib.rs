@@ -31,6 +31,7 @@ pub use catalog::{AttachmentKey, Catalog, LAYER_KEYS, LAYERS};
 pub use consort_core as core;
 pub use consort_formats as formats;
 pub use consort_instruments as instruments;
+pub use consort_instruments::sfx::Category;
 pub use controllers::{Controllers, Moves};
 pub use demo::demo_song;
 pub use patch::{FORMAT, Loaded, Patch, PatchError, Remark};

@@ -4,6 +4,7 @@ mod files;
 mod read;
 mod remark;
 mod slots;
+mod vary;
 mod write;
 
 use std::collections::BTreeMap;
