@@ -8,7 +8,7 @@ use consort_rack::core::notes::{Dimension, Message, NoteOn, Target, cc};
 use consort_rack::{Catalog, Patch, Rack};
 use nice_assert_no_alloc::{assert_no_alloc, reset_violation_count, violation_count};
 
-use crate::support::{Cue, drive, on, patch, play_on, rack, rack_at};
+use crate::support::{Cue, drive, lull, on, patch, play_on, rack, rack_at};
 
 const RATES: [usize; 4] = [8000, 44_100, 48_000, 192_000];
 const FRAMES: usize = 6000;
@@ -140,12 +140,14 @@ fn it_stays_bounded_allocates_nothing_and_sleeps_after_its_tail() {
         scene.patch.make_dry();
         let sends = scene.patch.catalog().ways_to_effects();
         scene.cues.retain(|(_, cue)| !matches!(cue, Cue::Set(index, _) if sends.contains(index)));
+        scene.cues.extend(lull(FRAMES, &scene.patch));
         let mut rack = rack(&scene.patch, scene.rate);
         let mut remote = rack.remote();
         let loudest = peak(&scene.render(&mut rack, 128));
         assert!(loudest <= 100.0, "{} peaks at {loudest}", scene.name);
         heard += usize::from(loudest > 1e-3);
 
+        assert!(rack.tail_frames() < u32::MAX, "{} has no end", scene.name);
         // A knob on its way down may hold the tail a moment longer than its target would.
         let (mut left, mut right) = ([0.0; 64], [0.0; 64]);
         let deadline = rack.frame() + u64::from(rack.tail_frames()) + scene.rate as u64 / 10;

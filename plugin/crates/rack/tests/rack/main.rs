@@ -14,9 +14,11 @@ mod pictures;
 mod presets;
 mod remote;
 mod sampler;
+mod sfx;
 mod strings;
 mod support;
 mod synth;
+mod wind;
 
 #[global_allocator]
 static ALLOCATOR: nice_assert_no_alloc::AllocDisabler = nice_assert_no_alloc::AllocDisabler;

@@ -1,7 +1,7 @@
 //! The factory presets, each on its category's phrase.
 
 use consort_measure::{db, peak, peak_above, rms};
-use consort_rack::{Catalog, Patch, Presets, Rack};
+use consort_rack::{Patch, Rack};
 use ebur128::{EbuR128, Mode};
 
 use crate::support::*;
@@ -22,11 +22,13 @@ fn phrase(category: &str) -> Phrase {
         "Pluck" => &[(0, 1, &[57]), (2, 1, &[64]), (4, 1, &[69]), (6, 1, &[72]), (8, 1, &[53, 76]), (10, 1, &[60]), (12, 1, &[65]), (14, 1, &[69]), (16, 2, &[55, 62, 71]), (20, 1, &[74]), (22, 1, &[79])],
         "Bell" => &[(0, 4, &[72]), (4, 4, &[76]), (8, 4, &[67]), (12, 8, &[60, 79]), (20, 8, &[74])],
         "Drum" => &[(0, 1, &[36]), (4, 1, &[36]), (8, 1, &[36]), (12, 1, &[36])],
+        "Game" => &[(0, 1, &[60]), (16, 1, &[60])],
+        "Ambience" => &[(0, 160, &[])],
         other => panic!("the category {other:?} has no phrase"),
     }
 }
 
-/// A phrase's cues, and the frame of the last.
+/// A phrase's cues, and the frame on which it ends.
 fn cues(phrase: Phrase, velocity: u8) -> (Vec<(usize, Cue)>, usize) {
     let notes = phrase.iter().flat_map(|&(start, length, keys)| {
         keys.iter().map(move |&key| (start, start + length, key))
@@ -37,13 +39,15 @@ fn cues(phrase: Phrase, velocity: u8) -> (Vec<(usize, Cue)>, usize) {
         })
         .collect();
     cues.sort_by_key(|(frame, _)| *frame);
-    let end = cues[cues.len() - 1].0;
-    (cues, end)
+    let end = phrase.iter().map(|(start, length, _)| start + length).max().unwrap();
+    (cues, end * SIXTEENTH - 200)
 }
 
-fn factory() -> Vec<Patch> {
-    let presets = Presets::factory(Catalog::built_in());
-    presets.names().map(|name| presets.load(name).unwrap().patch).collect()
+/// The patch with its wind, if it has one, turned down.
+fn calm(patch: &Patch) -> Patch {
+    let mut calm = patch.clone();
+    wind_raisers(patch).into_iter().for_each(|index| calm.set_value(index, 0.0));
+    calm
 }
 
 /// Runs a check on every preset, and reports all that fail it.
@@ -66,9 +70,11 @@ fn there_are_at_least_64() {
 #[test]
 fn each_is_as_loud_as_the_others_clear_of_the_limiter_free_of_dc_and_asleep_after_its_tail() {
     each_preset(|patch| {
-        let (cues, end) = cues(phrase(&patch.category), 100);
+        let (mut cues, end) = cues(phrase(&patch.category), 100);
+        cues.extend(lull(end, patch));
+        let frames = end + rack(&calm(patch), RATE).tail_frames() as usize;
         let mut rack = rack(&with(patch.clone(), "master.output.mode=off"), RATE);
-        let (mut remote, frames) = (rack.remote(), end + rack.tail_frames() as usize);
+        let mut remote = rack.remote();
         let [left, right] = play_on(&mut rack, &cues, frames);
         let mut meter = EbuR128::new(2, RATE as u32, Mode::I).unwrap();
         meter.add_frames_planar_f32(&[&left, &right]).unwrap();
@@ -77,15 +83,17 @@ fn each_is_as_loud_as_the_others_clear_of_the_limiter_free_of_dc_and_asleep_afte
             db(left.iter().map(|&sample| f64::from(sample)).sum::<f64>().abs() / end as f64);
         let tail_s = (left.iter().rposition(|&sample| sample != 0.0).unwrap() as f64 - end as f64)
             / RATE as f64;
+        let stretch_db = db(loudest_stretch(&left));
         println!(
-            "{}\t{}\t{lufs:.1} LUFS\tpeak {peak_db:.1} dB\tDC {dc_db:.0} dB\ttail {tail_s:.1} s",
+            "{}\t{}\t{lufs:.1} LUFS\tloudest {stretch_db:.1} dB\tpeak {peak_db:.1} dB\tDC {dc_db:.0} dB\ttail {tail_s:.1} s",
             patch.name, patch.category
         );
 
-        let is_matched = if patch.category == "Drum" {
-            (peak_db + 6.0).abs() <= 1.5
-        } else {
-            (lufs + 18.0).abs() <= 3.0
+        let is_matched = match &*patch.category {
+            "Drum" => (peak_db + 6.0).abs() <= 1.5,
+            // Loudness is measured over 400 ms, which is longer than most of these.
+            "Game" => (stretch_db + 14.0).abs() <= 2.0,
+            _ => (lufs + 18.0).abs() <= 3.0,
         };
         let checks = [
             (is_matched, "loudness"),
@@ -110,10 +118,9 @@ fn each_answers_to_velocity_the_wheel_and_its_macros() {
             let difference: Vec<_> = other.iter().zip(&plain).map(|(a, b)| a - b).collect();
             db(rms(&difference) / rms(&plain))
         };
-        let mut changes = vec![
-            ("velocity".to_owned(), change_db(render("", 40, 0))),
-            ("wheel".to_owned(), change_db(render("", 100, 127))),
-        ];
+        let mut changes = vec![("wheel".to_owned(), change_db(render("", 100, 127)))];
+        let has_notes = !phrase(&patch.category)[0].2.is_empty();
+        changes.extend(has_notes.then(|| ("velocity".to_owned(), change_db(render("", 40, 0)))));
         for (number, name) in (1..).zip(&patch.macro_names) {
             let far_end =
                 if patch.get(&format!("master.macro{number}")) == Some(0.0) { 100 } else { 0 };
@@ -173,7 +180,7 @@ fn a_change_of_preset_under_a_chord_does_not_click() {
 fn a_change_of_preset_under_a_chord_leaves_nothing_stuck() {
     let presets = factory();
     for (first, next) in presets.iter().zip(presets.iter().cycle().skip(7)).step_by(3) {
-        let (_, mut rack) = change_under_a_chord(first, next);
+        let (_, mut rack) = change_under_a_chord(first, &calm(next));
         let (mut remote, tail) = (rack.remote(), rack.tail_frames() as usize);
         play_on(&mut rack, &[], tail);
         assert!(remote.meters().asleep, "from {} to {}", first.name, next.name);

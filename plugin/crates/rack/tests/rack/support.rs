@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use consort_measure::Spectrum;
+use consort_measure::{Spectrum, rms};
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::core::notes::Message;
 use consort_rack::core::{Inline, Pace};
-use consort_rack::{Catalog, Options, Patch, Rack};
+use consort_rack::{Catalog, Options, Patch, Presets, Rack};
 
 pub const RATE: usize = 48_000;
 
@@ -20,6 +20,28 @@ pub fn with(mut patch: Patch, settings: &str) -> Patch {
         assert_eq!(patch.set(key, value), Ok(None));
     }
     patch
+}
+
+pub fn preset(name: &str) -> Patch {
+    Presets::factory(Catalog::built_in()).load(name).unwrap().patch
+}
+
+pub fn factory() -> Vec<Patch> {
+    Presets::factory(Catalog::built_in()).names().map(preset).collect()
+}
+
+/// A wind has no key to let go of. These are the parameters that end it at zero: its intensity, and
+/// the routings that could raise that. There are none for a patch without one.
+pub fn wind_raisers(patch: &Patch) -> Vec<usize> {
+    let processor = &patch.params()[patch.index_of("a.processor").unwrap()];
+    let blows = processor.format(patch.get("a.processor").unwrap()) == "wind";
+    let keys = (1..=8).map(|number| format!("mod{number}.amount")).chain(["intensity".into()]);
+    keys.filter(|_| blows).map(|key| patch.index_of(&format!("a.wind.{key}")).unwrap()).collect()
+}
+
+/// Cues that end a patch's wind.
+pub fn lull(frame: usize, patch: &Patch) -> impl Iterator<Item = (usize, Cue)> + use<> {
+    wind_raisers(patch).into_iter().map(move |index| (frame, Cue::Set(index, 0.0)))
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -102,6 +124,12 @@ pub fn left(settings: &str, cues: &[(usize, Cue)], frames: usize) -> Vec<f32> {
 pub fn steady(settings: &str, cues: &[(usize, Cue)]) -> Spectrum {
     let from = cues.last().map_or(0, |(frame, _)| *frame) + RATE / 5;
     Spectrum::new(&left(settings, cues, from + RATE / 2)[from..], RATE as f64)
+}
+
+/// The RMS of the loudest 50 ms, by which one-shots are matched.
+pub fn loudest_stretch(samples: &[f32]) -> f64 {
+    let level = |stretch: &[f32]| rms(stretch) * (stretch.len() as f64 / (RATE / 20) as f64).sqrt();
+    samples.chunks(RATE / 20).map(level).fold(0.0, f64::max)
 }
 
 #[track_caller]
