@@ -9,7 +9,9 @@ use consort_rack::core::params::Unit;
 use consort_rack::formats::audio::Raw;
 use consort_rack::formats::midi::Song;
 use consort_rack::formats::{find, has_extension, read_file};
-use consort_rack::{DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, Remark, demo_song};
+use consort_rack::{
+    Category, DEFAULT_PRESET, Loaded, Patch, PresetError, Presets, Remark, demo_song,
+};
 use consort_script::ScriptFile;
 
 use crate::{Usage, files, scripts};
@@ -47,6 +49,13 @@ pub struct PatchArgs {
     /// How that is read.
     #[command(flatten)]
     reading: ReadingArgs,
+    /// A fresh one-shot from the seed, for layer A of the preset or of an empty patch: coin, laser,
+    /// explosion, power-up, hit, jump, land, blip, chime, alarm, whoosh or random.
+    #[arg(long, value_name = "CATEGORY", conflicts_with = "load")]
+    generate: Option<Category>,
+    /// Varies the sound from the seed, by 0 to 100. At 25 it is still the same effect.
+    #[arg(long, value_name = "PERCENT", value_parser = share, allow_negative_numbers = true)]
+    mutate: Option<f32>,
     /// Goes on although some of an instrument's samples are missing.
     #[arg(long)]
     allow_missing: bool,
@@ -107,14 +116,24 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
     seconds.ok_or("expected a time such as 5s, 250ms or 2min")
 }
 
+fn share(text: &str) -> Result<f32, &'static str> {
+    let percent = Unit::Percent.parse(text).filter(|percent| (0.0..=100.0).contains(percent));
+    percent.map(|percent| (percent / 100.0) as f32).ok_or("expected a percentage from 0 to 100")
+}
+
 impl PatchArgs {
+    /// The amount of `--mutate`, from 0 to 1, which [`patch`](Self::patch) has applied once.
+    pub fn mutation(&self) -> Option<f32> {
+        self.mutate
+    }
+
     /// The preset, with the other flags applied.
     pub fn patch(&self) -> Result<Patch> {
         let chosen = self.preset.as_deref().unwrap_or(Path::new(DEFAULT_PRESET));
-        let Loaded { mut patch, remarks } = match (&self.preset, &self.load) {
-            (None, Some(path)) => {
+        let Loaded { mut patch, remarks } = match (&self.preset, self.own_name()) {
+            (None, Some(name)) => {
                 let mut patch = Patch::new(consort_script::catalog());
-                patch.name = path.file_stem().unwrap_or_default().to_string_lossy().into();
+                patch.name = name;
                 Loaded { patch, remarks: Vec::new() }
             }
             _ => load_preset(chosen)?,
@@ -132,6 +151,10 @@ impl PatchArgs {
             }
             None => {}
         }
+        if let Some(seed) = self.seed {
+            patch.set_seed(seed);
+        }
+        self.vary(&mut patch);
         for setting in &self.set {
             let wrong = || Usage(format!("`--set {setting}` needs a key, `=` and a value"));
             let (key, value) = setting.split_once('=').ok_or_else(wrong)?;
@@ -147,10 +170,29 @@ impl PatchArgs {
         if self.dry {
             patch.make_dry();
         }
-        if let Some(seed) = self.seed {
-            patch.set_seed(seed);
-        }
         Ok(patch)
+    }
+
+    /// What a sound that needs no preset is called.
+    fn own_name(&self) -> Option<String> {
+        let file = self.load.as_ref().map(|path| path.file_stem().unwrap_or_default());
+        let generated = self.generate.map(|kind| format!("{kind} {}", self.seed.unwrap_or(0)));
+        file.map(|name| name.to_string_lossy().into()).or(generated)
+    }
+
+    fn vary(&self, patch: &mut Patch) {
+        if let Some(category) = self.generate {
+            patch.generate(0, category, patch.seed());
+        }
+        if let Some(amount) = self.mutation().filter(|amount| *amount > 0.0) {
+            let before = patch.clone();
+            patch.mutate(amount, patch.seed());
+            if *patch == before {
+                log::warn!(
+                    "`--mutate` has no effect, since no layer runs an instrument that varies"
+                );
+            }
+        }
     }
 }
 

@@ -55,6 +55,10 @@ fn a_mistake_says_why_and_leaves_an_older_file_untouched() {
         (&["--set", "a.level"], 2, "needs a key"),
         (&["--set", "a.level=loud"], 2, "-72 to 24 dB"),
         (&["--preset", "Supersaw"], 2, "`Supersaw 14`"),
+        (&["--generate", "coins"], 2, "coin, laser"),
+        (&["--generate", "coin", "--load", "cut.mid"], 2, "--load"),
+        (&["--mutate", "101"], 2, "0 to 100"),
+        (&["--mutate", "-5"], 2, "0 to 100"),
         (&["--rate", "4000"], 2, "8000"),
         (&["--block", "0"], 2, "--block"),
         (&["--duration", "soon"], 2, "5s"),
@@ -79,6 +83,33 @@ fn a_mistake_says_why_and_leaves_an_older_file_untouched() {
     }
     assert_eq!(fs::read(desk.path("out.wav")).unwrap(), b"older");
     assert_eq!(desk.path("").read_dir().unwrap().count(), 4);
+}
+
+#[test]
+fn a_generated_sound_follows_from_its_seed_and_set_has_the_last_word() {
+    let desk = Desk::new();
+    let text =
+        |flags: &[&str]| desk.consort(&[&["patch", "--generate", "coin"], flags].concat()).stdout;
+    let coin = text(&["--seed", "7"]);
+    assert!(coin.contains("name = \"Coin 7\"") && coin.contains("a.processor = \"sfx\""), "{coin}");
+    assert!(coin == text(&["--seed", "7", "--mutate", "0"]) && coin != text(&["--seed", "8"]));
+    assert!(coin != text(&["--seed", "7", "--mutate", "25%"]));
+    assert!(text(&["--set", "a.sfx.pitch=123", "--mutate", "50"]).contains("a.sfx.pitch = 123\n"));
+    fs::write(desk.path("coin.toml"), coin).unwrap();
+    assert!(
+        desk.render(&["--preset", "coin.toml"])
+            == desk.render(&["--generate", "Coin", "--seed", "7"])
+    );
+}
+
+#[test]
+fn the_wind_blows_with_no_song_unless_its_intensity_is_zero() {
+    let desk = Desk::new();
+    let level = |flags: &[&str]| {
+        rms(&read_wav(&desk.render(&[&["--preset", "Wind", "--duration", "3s"], flags].concat())).1
+            [0])
+    };
+    assert!(level(&[]) > 0.02 && level(&["--set", "a.wind.intensity=0"]) == 0.0);
 }
 
 #[test]
