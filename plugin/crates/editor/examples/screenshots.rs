@@ -44,6 +44,7 @@ fn main() {
         tour_sampler(&mut open(empty), shoot);
         tour_strings(&mut open(preset("Grand Piano")), "piano", shoot);
         tour_strings(&mut open(preset("Steel Guitar")), "pluck", shoot);
+        tour_games(&mut open(preset("Power-up")), &mut open(preset("Wind")), shoot);
         tour_scripts(&mut open(Patch::new(consort_script::catalog())), shoot);
         let mut broken = open(fragile::patch());
         broken.play(&[Message::note_on(0, fragile::BREAKING_KEY, 1.0)], 256);
@@ -117,6 +118,20 @@ fn tour_strings(rig: &mut Rig, name: &str, shoot: impl Fn(&mut Rig, &str)) {
     shoot(rig, name);
     rig.click("Matrix page");
     shoot(rig, &format!("{name}-matrix"));
+}
+
+fn tour_games(sfx: &mut Rig, wind: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
+    sfx.play(&[Message::note_on(0, 60, 1.0)], RATE / 4);
+    shoot(sfx, "sfx");
+    sfx.click("Laser");
+    sfx.play(&[], RATE / 10);
+    shoot(sfx, "sfx-generated");
+    // The rig's clock goes on by 20 ms a frame.
+    (0..480).for_each(|_| _ = wind.play(&[], RATE / 50));
+    shoot(wind, "wind");
+    wind.drag("A Wind Intensity", egui::vec2(-600.0, 0.0));
+    wind.play(&[], RATE);
+    shoot(wind, "wind-asleep");
 }
 
 fn tour_scripts(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {

@@ -3,6 +3,7 @@
 mod controls;
 mod files;
 mod fragile;
+mod game;
 mod layers;
 mod playing;
 mod presets;

@@ -66,7 +66,7 @@ fn no_text_is_cut_short_or_lies_on_another_at_any_size() {
                 rig.window.step();
                 assert_texts_fit(rig, &format!("{size}"));
             });
-            for kind in ["sampler", "piano", "pluck", "script"] {
+            for kind in ["sampler", "piano", "pluck", "sfx", "wind", "script"] {
                 let mut other = patch.clone();
                 other.set("a.processor", kind).unwrap();
                 assert_texts_fit(&rig_of_size(other, size), &format!("the {kind} at {size}"));
@@ -111,7 +111,7 @@ fn every_parameter_has_a_control_with_its_name_that_the_tab_key_reaches() {
         rig.click(tab);
         tab_round(&mut rig);
     }
-    for name in ["Grand Piano", "Init Pluck"] {
+    for name in ["Grand Piano", "Init Pluck", "Jump", "Wind"] {
         let mut rig = Rig::new(preset(name));
         tab_round(&mut rig);
         rig.click("Matrix page");
@@ -119,7 +119,7 @@ fn every_parameter_has_a_control_with_its_name_that_the_tab_key_reaches() {
     }
     for param in consort_script::catalog().params() {
         let is_another_layers = param.key.starts_with(['b', 'c', 'd'])
-            && [".synth.", ".sampler.", ".piano.", ".pluck."]
+            && [".synth.", ".sampler.", ".piano.", ".pluck.", ".sfx.", ".wind."]
                 .iter()
                 .any(|kind| param.key[1..].starts_with(kind));
         // A slot has a control once a script has put a knob there, which its own tests show.
