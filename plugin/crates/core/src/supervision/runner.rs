@@ -100,7 +100,8 @@ impl Runner {
         }
 
         let step = QUANTUM as f32 / (STOP_FADE_S * self.setup.sample_rate);
-        let from = tenant.gain;
+        // After a reset, one that sounds by itself would rise again for the rest of its fade.
+        let from = if wanted || start_frame > 0 { tenant.gain } else { 0.0 };
         tenant.gain = (from + if wanted { step } else { -step }).clamp(0.0, 1.0);
         vectorize!(self.setup.simd, simd => {
             for channel in block {

@@ -125,6 +125,18 @@ fn a_routing_lets_the_wheel_or_a_key_blow_it() {
     }
 }
 
+#[test]
+fn nothing_of_it_is_left_after_another_preset_and_a_reset() {
+    let mut used = rack(&preset("Wind"), RATE);
+    let mut loader = used.loader();
+    play_on(&mut used, &[], RATE / 2);
+    loader.load(&preset("Jump"));
+    used.reset();
+    let [found, expected] = [used, rack(&preset("Jump"), RATE)]
+        .map(|mut rack| play_on(&mut rack, &[on(0, 60)], RATE / 4).concat());
+    assert_eq!(first_difference(&found, &expected), None);
+}
+
 /// The size of the worst click in low sounds, against their peak.
 fn click_db(samples: &[f32]) -> f64 {
     db(peak_above(samples, 4000.0, RATE as f64) / peak(samples))
