@@ -151,8 +151,19 @@ impl Patch {
     /// The key that somebody who typed `typed` most likely meant.
     fn nearest_key(&self, typed: &str) -> &str {
         let attachments = self.catalog.attachments().iter().map(|attachment| &*attachment.key);
-        nearest(typed, self.params.iter().map(|param| &*param.key).chain(attachments))
-            .unwrap_or_default()
+        let keys = self.params.iter().map(|param| &*param.key).chain(attachments);
+        let found = nearest(typed, keys).unwrap_or_default();
+        self.namesake(found, typed).unwrap_or(found)
+    }
+
+    /// The knob of the same name in the instrument that the layer runs, unless `typed` names `key`'s own.
+    fn namesake(&self, key: &str, typed: &str) -> Option<&str> {
+        let [layer, kind, knob] = key.splitn(3, '.').collect::<Vec<_>>()[..] else { return None };
+        let kinds = self.catalog.kinds();
+        kinds.iter().find(|own| own.key == kind && !typed.contains(kind))?;
+        let running = (self.get(&format!("{layer}.processor"))? as usize).checked_sub(1)?;
+        let index = self.index_of(&format!("{layer}.{}.{knob}", kinds[running].key))?;
+        Some(&self.params[index].key)
     }
 
     /// Takes the effects and the output stage out of the way.

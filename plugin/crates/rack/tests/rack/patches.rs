@@ -116,6 +116,18 @@ fn slips_of_the_finger_find_the_key_that_was_meant() {
 }
 
 #[test]
+fn of_two_knobs_with_one_name_the_running_instruments_is_meant_unless_another_is_named() {
+    for (running, typed, meant) in [
+        ("sfx", "a.cutoff", "a.sfx.cutoff"),
+        ("sampler", "a.cutoff", "a.sampler.cutoff"),
+        ("synth", "a.sfx.cutof", "a.sfx.cutoff"),
+    ] {
+        let remark = patch(&format!("a.processor={running}")).set(typed, "0");
+        assert_eq!(remark, Err(Remark::UnknownKey { key: typed.into(), nearest: meant.into() }));
+    }
+}
+
+#[test]
 fn factory_presets_are_clean_and_a_users_own_come_first() {
     let factory = Presets::factory(Catalog::built_in());
     for name in factory.names() {
