@@ -7,6 +7,7 @@ mod input;
 pub mod list;
 mod live;
 pub mod new;
+mod note;
 pub mod play;
 pub mod render;
 mod scripts;

@@ -62,8 +62,10 @@ pub fn through_the_rack(patch: &Patch, args: &Args) -> Result<Box<dyn Performer>
 
 /// Runs the command.
 pub fn run(args: &Args, stage: Stage) -> Result<()> {
-    let patch = args.sound.patch()?;
-    let mut song = args.sound.song(&patch)?;
+    let mut sound = args.sound.clone();
+    let mutation = args.variations.and_then(|_| sound.patch.take_mutation());
+    let patch = sound.patch()?;
+    let mut song = sound.song(&patch)?;
     if let Some(path) = &args.sound.input {
         song.length_s = song.length_s.max(input::length_s(path)?);
     }
@@ -89,7 +91,7 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
 
     let job = Job { args, stage, bounce, format };
     if let Some(paths) = paths {
-        variations::write(&job, &patch, &paths)?;
+        variations::write(&job, (&patch, mutation), &paths)?;
     } else {
         let mut progress = Progress::new(shortest, args.rate);
         job.write(&patch, &args.output, |channels, sink| {

@@ -10,10 +10,11 @@ use consort_rack::formats::audio::Raw;
 use consort_rack::formats::midi::Song;
 use consort_rack::formats::{find, has_extension, read_file};
 use consort_rack::{
-    DEFAULT_PRESET, LAYER_KEYS, Loaded, Patch, PresetError, Presets, Remark, demo_song, one_note,
+    Category, DEFAULT_PRESET, LAYER_KEYS, Loaded, Patch, PresetError, Presets, Remark, demo_song,
 };
 use consort_script::ScriptFile;
 
+use crate::note::{self, Note};
 use crate::{Usage, files, scripts};
 
 /// What is played, and with which sound.
@@ -24,7 +25,7 @@ pub struct SoundArgs {
     pub song: Option<PathBuf>,
     /// Plays one note in place of a song: a key such as 60 or C4, and then perhaps its velocity and for how
     /// long it is held, as in C4,100,2s.
-    #[arg(long, value_name = "KEY[,VELOCITY[,TIME]]", value_parser = note, conflicts_with = "song")]
+    #[arg(long, value_name = "KEY[,VELOCITY[,TIME]]", conflicts_with = "song")]
     note: Option<Note>,
     /// The sound.
     #[command(flatten)]
@@ -53,6 +54,13 @@ pub struct PatchArgs {
     /// How that is read.
     #[command(flatten)]
     reading: ReadingArgs,
+    /// A fresh one-shot from the seed, for layer A of the preset or of an empty patch: coin, laser,
+    /// explosion, power-up, hit, jump, land, blip, chime, alarm, whoosh or random.
+    #[arg(long, value_name = "CATEGORY", conflicts_with = "load")]
+    generate: Option<Category>,
+    /// Varies the sound from the seed, by 0 to 100. At 25 it is still the same effect.
+    #[arg(long, value_name = "PERCENT", value_parser = share, allow_negative_numbers = true)]
+    mutate: Option<f32>,
     /// Goes on although some of an instrument's samples are missing.
     #[arg(long)]
     allow_missing: bool,
@@ -108,49 +116,29 @@ impl ReadingArgs {
     }
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = Unit::Seconds.parse(text).filter(|seconds| (0.0..1e9).contains(seconds));
     seconds.ok_or("expected a time such as 5s, 250ms or 2min")
 }
 
-/// A key, a velocity, and perhaps the seconds for which it is held.
-type Note = (u8, u8, Option<f64>);
-
-const USUAL_NOTE: Note = (60, 127, None);
-
-fn note(text: &str) -> Result<Note, &'static str> {
-    let mut parts = text.splitn(3, ',');
-    let mut number = |unit: Unit, least: f64| {
-        let number = unit
-            .parse(parts.next()?)
-            .filter(|number| (least..128.0).contains(number) && number.fract() == 0.0);
-        Some(number.map(|number| number as u8))
-    };
-    let key = number(Unit::Key, 0.0)
-        .flatten()
-        .ok_or("expected a key from 0 to 127, or a name such as C4")?;
-    let velocity = number(Unit::None, 1.0)
-        .unwrap_or(Some(USUAL_NOTE.1))
-        .ok_or("expected a velocity from 1 to 127")?;
-    Ok((key, velocity, parts.next().map(seconds).transpose()?))
-}
-
-/// Whether all its layers play effects, which have their own lengths and no use for a phrase.
-fn plays_effects(patch: &Patch) -> bool {
-    let kinds = LAYER_KEYS
-        .iter()
-        .filter_map(|layer| (patch.get(&format!("{layer}.processor"))? as usize).checked_sub(1));
-    kinds.map(|kind| patch.catalog().kinds()[kind].key == "sfx").min() == Some(true)
+fn share(text: &str) -> Result<f32, &'static str> {
+    let percent = Unit::Percent.parse(text).filter(|percent| (0.0..=100.0).contains(percent));
+    percent.map(|percent| (percent / 100.0) as f32).ok_or("expected a percentage from 0 to 100")
 }
 
 impl PatchArgs {
+    /// The amount of `--mutate`, from 0 to 1, for a caller that applies it itself.
+    pub fn take_mutation(&mut self) -> Option<f32> {
+        self.mutate.take()
+    }
+
     /// The preset, with the other flags applied.
     pub fn patch(&self) -> Result<Patch> {
         let chosen = self.preset.as_deref().unwrap_or(Path::new(DEFAULT_PRESET));
-        let Loaded { mut patch, remarks } = match (&self.preset, &self.load) {
-            (None, Some(path)) => {
+        let Loaded { mut patch, remarks } = match (&self.preset, self.own_name()) {
+            (None, Some(name)) => {
                 let mut patch = Patch::new(consort_script::catalog());
-                patch.name = path.file_stem().unwrap_or_default().to_string_lossy().into();
+                patch.name = name;
                 Loaded { patch, remarks: Vec::new() }
             }
             _ => load_preset(chosen)?,
@@ -168,6 +156,10 @@ impl PatchArgs {
             }
             None => {}
         }
+        if let Some(seed) = self.seed {
+            patch.set_seed(seed);
+        }
+        self.vary(&mut patch);
         for setting in &self.set {
             let wrong = || Usage(format!("`--set {setting}` needs a key, `=` and a value"));
             let (key, value) = setting.split_once('=').ok_or_else(wrong)?;
@@ -183,19 +175,39 @@ impl PatchArgs {
         if self.dry {
             patch.make_dry();
         }
-        if let Some(seed) = self.seed {
-            patch.set_seed(seed);
-        }
         Ok(patch)
+    }
+
+    /// What a sound that needs no preset is called.
+    fn own_name(&self) -> Option<String> {
+        let file = self.load.as_ref().map(|path| path.file_stem().unwrap_or_default());
+        let generated = self.generate.map(|kind| format!("{kind} {}", self.seed.unwrap_or(0)));
+        file.map(|name| name.to_string_lossy().into()).or(generated)
+    }
+
+    fn vary(&self, patch: &mut Patch) {
+        if let Some(category) = self.generate {
+            patch.generate(0, category, patch.seed());
+        }
+        if let Some(amount) = self.mutate.filter(|amount| *amount > 0.0) {
+            let before = patch.clone();
+            patch.mutate(amount, patch.seed());
+            if *patch == before {
+                log::warn!(
+                    "`--mutate` has no effect, since no layer runs an instrument that varies"
+                );
+            }
+        }
     }
 }
 
 /// Says so if a setting is for an instrument that its layer doesn't run.
 fn warn_if_unheard(patch: &Patch, setting: &str) {
     let [layer, kind, _] = setting.splitn(3, '.').collect::<Vec<_>>()[..] else { return };
-    let place = patch.catalog().kinds().iter().position(|known| known.key == kind);
-    let chosen = patch.get(&format!("{layer}.processor"));
-    if place.zip(chosen).is_some_and(|(place, chosen)| chosen as usize != place + 1) {
+    let is_a_kind = patch.catalog().kinds().iter().any(|known| known.key == kind);
+    let chosen =
+        LAYER_KEYS.iter().position(|key| *key == layer).and_then(|layer| patch.kind(layer));
+    if is_a_kind && chosen.is_none_or(|chosen| chosen.key != kind) {
         log::warn!(
             "`--set {setting}` has no effect without `--set {layer}.processor={kind}` or a preset that runs the {kind} there"
         );
@@ -216,15 +228,13 @@ impl SoundArgs {
         Ok(patch)
     }
 
-    /// The song or the note that was named. Failing that, an effect is struck once, and anything else plays
+    /// The song or the note that was named. Failing that, a one-shot is struck once, and anything else plays
     /// the demo phrase if nothing says how long to play.
     pub fn song(&self, patch: &Patch) -> Result<Song> {
         let Some(path) = &self.song else {
-            let is_effect = plays_effects(patch);
-            return Ok(match self.note.or(is_effect.then_some(USUAL_NOTE)) {
-                Some((key, velocity, held_s)) => {
-                    one_note(key, velocity, held_s.unwrap_or(if is_effect { 0.0 } else { 1.0 }))
-                }
+            let usual = note::plays_one_shots(patch).then(Note::default);
+            return Ok(match self.note.or(usual) {
+                Some(note) => note.song(patch),
                 None if self.duration.is_some() || self.input.is_some() => Song::default(),
                 None => demo_song(),
             });

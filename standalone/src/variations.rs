@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use crate::Usage;
 use crate::render::Job;
 
+const USUAL_MUTATION: f32 = 0.25;
 /// No take is made louder than the output stage would let it be.
 const CEILING_DB: f64 = -0.11;
 /// Loudness is measured in blocks of this length, which an effect may not fill.
@@ -39,12 +40,17 @@ pub fn paths(output: &Path, count: u16) -> Result<Vec<PathBuf>, Usage> {
 
 /// Each take is rendered twice: so memory doesn't grow with them, and none is written unless all can be
 /// played.
-pub fn write(job: &Job<'_>, patch: &Patch, paths: &[PathBuf]) -> Result<()> {
+pub fn write(
+    job: &Job<'_>,
+    (patch, mutation): (&Patch, Option<f32>),
+    paths: &[PathBuf],
+) -> Result<()> {
     let mut random = Random::new(patch.seed().into());
     let seeds: Vec<_> = paths.iter().map(|_| random.bits() as u32).collect();
     let take = |seed: u32| {
         let mut take = patch.clone();
         take.set_seed(seed);
+        take.mutate(mutation.unwrap_or(USUAL_MUTATION), seed);
         take
     };
     let style = ProgressStyle::with_template("rendering {wide_bar} {percent}%, {eta} left")?;

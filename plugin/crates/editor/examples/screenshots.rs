@@ -9,7 +9,7 @@ mod rig;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use consort_editor::{MIN_SIZE, Preferences};
+use consort_editor::{Change, Host, MIN_SIZE, Preferences};
 use consort_measure::fixtures::{Wav, sine};
 use consort_measure::scripts;
 use consort_rack::Patch;
@@ -44,6 +44,8 @@ fn main() {
         tour_sampler(&mut open(empty), shoot);
         tour_strings(&mut open(preset("Grand Piano")), "piano", shoot);
         tour_strings(&mut open(preset("Steel Guitar")), "pluck", shoot);
+        tour_games(&mut open(preset("Power-up")), &mut open(preset("Wind")), shoot);
+        tour_space(&mut open(preset("Grand Piano")), shoot);
         tour_scripts(&mut open(Patch::new(consort_script::catalog())), shoot);
         let mut broken = open(fragile::patch());
         broken.play(&[Message::note_on(0, fragile::BREAKING_KEY, 1.0)], 256);
@@ -117,6 +119,37 @@ fn tour_strings(rig: &mut Rig, name: &str, shoot: impl Fn(&mut Rig, &str)) {
     shoot(rig, name);
     rig.click("Matrix page");
     shoot(rig, &format!("{name}-matrix"));
+}
+
+fn tour_games(sfx: &mut Rig, wind: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
+    sfx.play(&[Message::note_on(0, 60, 1.0)], RATE / 4);
+    shoot(sfx, "sfx");
+    sfx.click("Laser");
+    sfx.play(&[], RATE / 10);
+    shoot(sfx, "sfx-generated");
+    // The rig's clock goes on by 20 ms a frame.
+    (0..480).for_each(|_| _ = wind.play(&[], RATE / 50));
+    shoot(wind, "wind");
+    wind.drag("A Wind Intensity", egui::vec2(-600.0, 0.0));
+    wind.play(&[], RATE);
+    shoot(wind, "wind-asleep");
+}
+
+fn tour_space(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
+    rig.click("Space page");
+    shoot(rig, "space-empty");
+    let mut patch = preset("Grand Piano");
+    let settings = "a.space.mode=binaural a.space.x=-2.4 a.space.z=-2.8 a.space.heading=125 a.space.inner_cone=60
+        a.space.outer_cone=160 a.space.outer_gain=0.2 a.space.reference=1.5 a.space.max_distance=5
+        b.processor=pluck b.space.mode=pan b.space.x=3 b.space.z=-1.2 c.processor=wind c.space.mode=binaural
+        c.space.x=1 c.space.z=3.5 master.listener.heading=-15";
+    for (key, value) in settings.split_whitespace().filter_map(|setting| setting.split_once('=')) {
+        patch.set(key, value).expect("it is a setting");
+    }
+    rig.host.replace(&patch, Change::Load);
+    rig.play(&[], RATE / 10);
+    rig.play(&[48, 55, 64].map(|key| Message::note_on(0, key, 0.9)), RATE / 10);
+    shoot(rig, "space");
 }
 
 fn tour_scripts(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {

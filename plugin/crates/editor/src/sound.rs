@@ -115,8 +115,7 @@ impl Sound {
 
     /// The instrument that a layer runs.
     pub fn kind(&self, layer: usize) -> Option<Kind> {
-        let choice = (self.get(LAYER_KEYS[layer], "processor") as usize).checked_sub(1)?;
-        Some(self.patch.catalog().kinds()[choice])
+        self.patch.kind(layer).copied()
     }
 
     pub fn remote<T>(&self, work: impl FnOnce(&mut Remote) -> T) -> Option<T> {

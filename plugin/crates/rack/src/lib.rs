@@ -35,6 +35,7 @@ pub use consort_core as core;
 pub use consort_effects::space;
 pub use consort_formats as formats;
 pub use consort_instruments as instruments;
+pub use consort_instruments::sfx::Category;
 pub use controllers::{Controllers, Moves};
 pub use demo::{demo_song, one_note};
 pub use patch::{FORMAT, Loaded, Patch, PatchError, Remark};

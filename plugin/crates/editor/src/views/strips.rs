@@ -63,7 +63,7 @@ fn strip(ui: &Ui, desk: &mut Desk, rect: Rect, layer: usize) {
     choice::list(ui, desk, header.cut_left(72.0), processor.idle(is_empty));
     if ground.clicked() || badge.clicked() || desk.sound.value(processor.index) != choice_before {
         (desk.layer, desk.is_browsing) = (layer, false);
-        if desk.page != Page::Matrix && !ground.clicked() {
+        if !matches!(desk.page, Page::Matrix | Page::Space) && !ground.clicked() {
             desk.page = Page::Instrument;
         }
     }

@@ -3,6 +3,7 @@
 mod controls;
 mod files;
 mod fragile;
+mod game;
 mod layers;
 mod playing;
 mod presets;
@@ -10,6 +11,7 @@ mod rig;
 mod routing;
 mod sampler;
 mod script;
+mod space;
 mod strings;
 mod window;
 

@@ -4,20 +4,21 @@ mod files;
 mod read;
 mod remark;
 mod slots;
+mod vary;
 mod write;
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use consort_core::instrument::Settings;
+use consort_core::instrument::{Kind, Settings};
 use consort_core::params::Param;
 
 pub use self::read::{Loaded, PatchError};
 pub use self::remark::Remark;
 
 use crate::catalog::nearest;
-use crate::{Catalog, Controllers};
+use crate::{Catalog, Controllers, LAYER_KEYS};
 
 /// The version of the patch format that is written.
 pub const FORMAT: i64 = 1;
@@ -81,6 +82,11 @@ impl Patch {
     pub fn get(&self, key: &str) -> Option<f32> {
         let held = self.catalog.index_of(key).map(|index| self.values()[index]);
         held.or_else(|| Some(self.shown(self.index_of(key)?)))
+    }
+
+    /// The instrument that a layer runs. Layer A is 0.
+    pub fn kind(&self, layer: usize) -> Option<&Kind> {
+        Some(&self.catalog.kinds()[self.catalog.layers[layer].selected(self.values())?])
     }
 
     /// The source of all the sound's randomness.
@@ -150,8 +156,19 @@ impl Patch {
     /// The key that somebody who typed `typed` most likely meant.
     fn nearest_key(&self, typed: &str) -> &str {
         let attachments = self.catalog.attachments().iter().map(|attachment| &*attachment.key);
-        nearest(typed, self.params.iter().map(|param| &*param.key).chain(attachments))
-            .unwrap_or_default()
+        let keys = self.params.iter().map(|param| &*param.key).chain(attachments);
+        let found = nearest(typed, keys).unwrap_or_default();
+        self.namesake(found, typed).unwrap_or(found)
+    }
+
+    /// The knob of the same name in the instrument that the layer runs, unless `typed` names `key`'s own.
+    fn namesake(&self, key: &str, typed: &str) -> Option<&str> {
+        let [layer, kind, knob] = key.splitn(3, '.').collect::<Vec<_>>()[..] else { return None };
+        let kinds = self.catalog.kinds();
+        kinds.iter().find(|own| own.key == kind && !typed.contains(kind))?;
+        let running = self.kind(LAYER_KEYS.iter().position(|own| *own == layer)?)?;
+        let index = self.index_of(&format!("{layer}.{}.{knob}", running.key))?;
+        Some(&self.params[index].key)
     }
 
     /// Takes the effects and the output stage out of the way.

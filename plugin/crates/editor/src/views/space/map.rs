@@ -91,8 +91,12 @@ impl Map {
             sheet.paint_reach(knobs, theme::LAYERS[*layer], *layer == desk.layer)
         });
         sheet.show_listener(ui, desk);
-        for (layer, knobs) in sources {
-            sheet.show_source(ui, desk, layer, &knobs);
+        for (depth, &(layer, knobs)) in sources.iter().enumerate() {
+            let is_over = |(_, other): &(_, SpaceKnobs)| {
+                sheet.pinned(other.x, other.z).distance(sheet.pinned(knobs.x, knobs.z))
+                    < 1.5 * DOT_RADIUS
+            };
+            sheet.show_source(ui, desk, (layer, &knobs), sources[depth + 1..].iter().any(is_over));
             if layer == desk.layer {
                 let heard = Viewpoint::from(hearer.listener()).hear(&knobs.source());
                 let level = if heard.gain > 0.0 {
@@ -192,7 +196,13 @@ impl Sheet {
         painter.circle(centre, DOT_RADIUS - 1.0, theme::RAISED, (1.5, ink));
     }
 
-    fn show_source(&self, ui: &Ui, desk: &mut Desk, layer: usize, knobs: &SpaceKnobs) {
+    fn show_source(
+        &self,
+        ui: &Ui,
+        desk: &mut Desk,
+        (layer, knobs): (usize, &SpaceKnobs),
+        is_covered: bool,
+    ) {
         let (key, letter) = (prefix(layer), LAYER_KEYS[layer].to_uppercase());
         let (centre, colour) = (self.pinned(knobs.x, knobs.z), theme::LAYERS[layer]);
         if knobs.inner_cone_deg < 360.0 {
@@ -219,20 +229,8 @@ impl Sheet {
         let (fill, ink) =
             if layer == desk.layer { (colour, theme::WELL) } else { (theme::WELL, colour) };
         painter.circle(centre, DOT_RADIUS, fill, (1.5, colour));
-        painter.text(centre, Align2::CENTER_CENTER, letter, theme::bold(11.0), ink);
-        if knobs.y != 0.0 {
-            let height = format!(
-                "{} m {}",
-                words::number(knobs.y.abs()),
-                if knobs.y > 0.0 { "up" } else { "down" }
-            );
-            painter.text(
-                centre + vec2(0.0, DOT_RADIUS + 2.0),
-                Align2::CENTER_TOP,
-                height,
-                theme::SMALL,
-                theme::MUTED,
-            );
+        if !is_covered {
+            painter.text(centre, Align2::CENTER_CENTER, letter, theme::bold(11.0), ink);
         }
     }
 
