@@ -6,7 +6,7 @@ use std::sync::Arc;
 use consort_rack::core::instrument::Kind;
 use consort_rack::core::lock;
 use consort_rack::core::params::{Knobs, Param, Values};
-use consort_rack::{Catalog, LAYER_KEYS, Patch, Remote};
+use consort_rack::{Catalog, Patch, Remote};
 
 use crate::{Change, Host};
 
