@@ -1,6 +1,7 @@
+import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
-export default tseslint.config({
+export default defineConfig({
   files: ["**/*.ts"],
   extends: [tseslint.configs.recommended],
   // An override in AssemblyScript has to repeat all its parameters.

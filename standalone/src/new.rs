@@ -198,6 +198,7 @@ fn in_assemblyscript(name: &str, source: String) -> Result<Project> {
     let module = format!("build/{name}.wasm");
     let package = serde_json::json!({
         "private": true,
+        "engines": tested["engines"],
         "scripts": {
             "prebuild": "npm install --prefer-offline --no-audit --no-fund --loglevel=error",
             "build": format!("asc src/index.ts -o {module}"),

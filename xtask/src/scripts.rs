@@ -12,7 +12,7 @@ use crate::workspace::{Workspace, run};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 /// The oldest Rust that scripts are promised to build with.
-const CONDA_PACKAGES: [&str; 2] = ["rust=1.94.0", "rust-std-wasm32-unknown-unknown=1.94.0"];
+const CONDA_PACKAGES: [&str; 2] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"];
 const ASSEMBLYSCRIPT: &str = "plugin/assemblyscript";
 
 /// A warning that only applies to a module's own entry file.
