@@ -19,30 +19,46 @@ pub fn length_s(path: &Path) -> Result<f64> {
     Ok(decoder.info().frames as f64 / f64::from(decoder.info().rate))
 }
 
-/// A performer that hears a file, and then silence.
-pub struct Listening {
-    performer: Box<dyn Performer>,
+/// A file's sound at some rate, and then silence.
+pub struct Tape {
     file: Converter,
     frames_read: u64,
     unheard: VecDeque<[f32; 2]>,
-    block: [Vec<f32>; 2],
 }
 
-impl Listening {
-    pub fn new(performer: Box<dyn Performer>, path: &Path, sample_rate: u32) -> Result<Self> {
+impl Tape {
+    pub fn open(path: &Path, sample_rate: u32) -> Result<Self> {
         let file = Converter::open(&Source::file(path), sample_rate as f32)
             .with_context(|| cant_use(path))?;
-        Ok(Self {
-            performer,
-            file,
-            frames_read: 0,
-            unheard: VecDeque::new(),
-            block: Default::default(),
-        })
+        Ok(Self { file, frames_read: 0, unheard: VecDeque::new() })
+    }
+
+    /// The next so many frames.
+    pub fn take(&mut self, frames: usize) -> Result<impl ExactSizeIterator<Item = [f32; 2]>> {
+        while self.unheard.len() < frames && self.frames_read < self.file.frames() {
+            self.unheard.extend(
+                self.file.read(self.frames_read, READ_FRAMES).context("can't read the input")?,
+            );
+            self.frames_read += READ_FRAMES as u64;
+        }
+        self.unheard.resize(self.unheard.len().max(frames), [0.0; 2]);
+        Ok(self.unheard.drain(..frames))
     }
 }
 
-impl Performer for Listening {
+/// A performer that hears a file.
+pub struct Listening<'a> {
+    performer: Box<dyn Performer + 'a>,
+    tape: Tape,
+}
+
+impl<'a> Listening<'a> {
+    pub fn new(performer: Box<dyn Performer + 'a>, path: &Path, sample_rate: u32) -> Result<Self> {
+        Ok(Self { performer, tape: Tape::open(path, sample_rate)? })
+    }
+}
+
+impl Performer for Listening<'_> {
     fn latency(&self) -> usize {
         self.performer.latency()
     }
@@ -57,26 +73,8 @@ impl Performer for Listening {
         out: &mut [&mut [f32]],
         cues: &mut dyn Iterator<Item = (usize, Cue)>,
     ) -> Result<(), Box<dyn Error + Send + Sync>> {
-        let frames = out[0].len();
-        while self.unheard.len() < frames && self.frames_read < self.file.frames() {
-            self.unheard.extend(
-                self.file
-                    .read(self.frames_read, READ_FRAMES)
-                    .map_err(|why| format!("can't read the input: {why}"))?,
-            );
-            self.frames_read += READ_FRAMES as u64;
-        }
-        for (side, channel) in self.block.iter_mut().enumerate() {
-            channel.clear();
-            channel.extend(
-                self.unheard
-                    .iter()
-                    .map(|frame| frame[side])
-                    .chain(std::iter::repeat(0.0))
-                    .take(frames),
-            );
-        }
-        self.unheard.drain(..frames.min(self.unheard.len()));
-        self.performer.perform_with(Some(self.block.each_ref().map(Vec::as_slice)), out, cues)
+        let (left, right): (Vec<_>, Vec<_>) =
+            self.tape.take(out[0].len())?.map(<(f32, f32)>::from).unzip();
+        self.performer.perform_with(Some([&left, &right]), out, cues)
     }
 }

@@ -6,7 +6,8 @@ use anyhow::Result;
 use consort_rack::core::params::Param;
 use consort_rack::{AttachmentKey, Catalog};
 
-use crate::live::{self, device};
+use crate::live;
+use crate::live::device::{self, Way};
 use crate::{PatchArgs, sound};
 
 /// Users' text stays in its column and on its line.
@@ -106,8 +107,10 @@ pub fn reference_page() -> Result<()> {
 /// Lists the audio outputs and the MIDI inputs.
 pub fn devices() -> Result<()> {
     device::quieten_drivers();
-    for output in device::all_outputs() {
-        row([&device::id_of(&output), "audio output", &device::name_of(&output)])?;
+    for way in [Way::Output, Way::Input] {
+        for found in way.all() {
+            row([&device::id_of(&found), way.name(), &device::name_of(&found)])?;
+        }
     }
     for (name, system) in live::midi_inputs() {
         row([&name, "MIDI input", system])?;

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use consort::{ReadingArgs, app, check, list, new, play, render};
+use consort::{ReadingArgs, app, check, link, list, new, play, relay, render, scene};
 
 /// An instrument host. With no command, it opens its window.
 #[derive(Parser)]
@@ -19,6 +19,12 @@ enum Command {
     Play(play::Args),
     /// Renders a song to a WAV file.
     Render(render::Args),
+    /// Runs a Lua script that plays the rack, on an audio device or into a WAV file.
+    Run(scene::Args),
+    /// Joins a room over the network: sends a file, a microphone or the rack, and plays the others.
+    Link(link::Args),
+    /// Forwards the members of rooms to each other.
+    Relay(relay::Args),
     /// Prints a preset with the flags applied and their files embedded, to be saved as a new one.
     Patch(consort::PatchArgs),
     /// Lists the presets: name, category, description.
@@ -29,7 +35,7 @@ enum Command {
         #[arg(long)]
         markdown: bool,
     },
-    /// Lists the audio outputs and MIDI inputs: id, kind, description.
+    /// Lists the audio outputs and inputs and the MIDI inputs: id, kind, description.
     Devices,
     /// Makes a project for a script of your own.
     New(new::Args),
@@ -47,6 +53,9 @@ fn main() -> ExitCode {
         None => app::run(),
         Some(Command::Play(args)) => play::run(&args),
         Some(Command::Render(args)) => render::run(&args, render::through_the_rack),
+        Some(Command::Run(args)) => scene::run(&args),
+        Some(Command::Link(args)) => link::run(&args),
+        Some(Command::Relay(args)) => relay::run(&args),
         Some(Command::Patch(args)) => list::patch(&args),
         Some(Command::New(args)) => new::run(&args),
         Some(Command::Presets) => list::presets(),

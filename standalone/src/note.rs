@@ -12,9 +12,9 @@ use crate::sound::seconds;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Note {
-    key: u8,
-    velocity: u8,
-    held_s: Option<f64>,
+    pub key: u8,
+    pub velocity: u8,
+    pub held_s: Option<f64>,
 }
 
 impl Default for Note {

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use clap::value_parser;
 use consort_rack::core::{Inline, Pace};
 use consort_rack::space::Layout;
 use consort_rack::{Bounce, Options, Patch, Performer, Rack, Score};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::input::{self, Listening};
+use crate::input::Listening;
 use crate::{SoundArgs, Usage, files, variations, wav};
 
 /// A render that is over sooner shows no progress bar.
@@ -65,13 +65,10 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
     let mut sound = args.sound.clone();
     let mutation = args.variations.and_then(|_| sound.patch.take_mutation());
     let patch = sound.patch()?;
-    let mut song = sound.song(&patch)?;
-    if let Some(path) = &args.sound.input {
-        song.length_s = song.length_s.max(input::length_s(path)?);
-    }
+    let song = sound.song(&patch)?;
     let paths = args.variations.map(|count| variations::paths(&args.output, count)).transpose()?;
     for path in paths.as_deref().unwrap_or(std::slice::from_ref(&args.output)) {
-        check_output(args, &patch, path)?;
+        check_output(path, &patch, args.sound.inputs())?;
     }
     let bounce = Bounce {
         score: Score::new(&song, args.rate),
@@ -81,13 +78,7 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
     };
     let format = wav::Format { sample_rate: args.rate, channels: args.channels, depth: args.bits };
     let (shortest, longest) = bounce.length_bounds();
-    if longest > format.max_frames() {
-        let [wanted, most] =
-            [longest, format.max_frames()].map(|frames| frames / u64::from(args.rate));
-        bail!(
-            "the render could last {wanted} s, and a WAV file in this format holds {most} s; shorten it with --duration"
-        );
-    }
+    format.check_length(longest)?;
 
     let job = Job { args, stage, bounce, format };
     if let Some(paths) = paths {
@@ -138,14 +129,17 @@ impl Job<'_> {
     }
 }
 
-fn check_output(args: &Args, patch: &Patch, path: &Path) -> Result<(), Usage> {
+pub(crate) fn check_output<'a>(
+    path: &Path,
+    patch: &Patch,
+    inputs: impl Iterator<Item = &'a Path>,
+) -> Result<(), Usage> {
     const NOT_WAV: [&str; 10] =
         ["flac", "mp3", "ogg", "opus", "m4a", "aac", "aif", "aiff", "mid", "toml"];
     let (output, name) = (path.canonicalize().ok(), path.display());
     let extension = path.extension().unwrap_or_default();
     let is_an_input = || {
-        let samples = files::paths(patch);
-        let mut inputs = args.sound.inputs().chain(samples.iter().map(PathBuf::as_path));
+        let mut inputs = inputs.map(Path::to_owned).chain(files::paths(patch));
         inputs.any(|input| input.canonicalize().ok() == output)
     };
     if output.is_some() && is_an_input() {

@@ -12,10 +12,12 @@ use consort_rack::formats::{find, has_extension, read_file};
 use consort_rack::{
     Category, DEFAULT_PRESET, LAYER_KEYS, Loaded, Patch, PresetError, Presets, Remark, demo_song,
 };
-use consort_script::ScriptFile;
 
 use crate::note::{self, Note};
-use crate::{Usage, files, scripts};
+use crate::{Usage, files, input, scripts};
+
+pub const NOBODY_LISTENS: &str =
+    "no processor here takes an audio input; `--set a.processor=input` plays it";
 
 /// What is played, and with which sound.
 #[derive(clap::Args, Clone, Debug)]
@@ -30,7 +32,7 @@ pub struct SoundArgs {
     /// The sound.
     #[command(flatten)]
     pub patch: PatchArgs,
-    /// Audio for the scripts that read an input.
+    /// Audio for the layers that play an input.
     #[arg(long, value_name = "IN.wav")]
     pub input: Option<PathBuf>,
     /// Exactly this long, such as 5s or 250ms. Otherwise the song and its tail of at most 30 s.
@@ -135,20 +137,14 @@ impl PatchArgs {
     /// The preset, with the other flags applied.
     pub fn patch(&self) -> Result<Patch> {
         let chosen = self.preset.as_deref().unwrap_or(Path::new(DEFAULT_PRESET));
-        let Loaded { mut patch, remarks } = match (&self.preset, self.own_name()) {
+        let mut patch = match (&self.preset, self.own_name()) {
             (None, Some(name)) => {
                 let mut patch = Patch::new(consort_script::catalog());
                 patch.name = name;
-                Loaded { patch, remarks: Vec::new() }
+                patch
             }
-            _ => load_preset(chosen)?,
+            _ => preset(chosen, Path::new(""))?,
         };
-        for remark in remarks {
-            if remark.changes_the_sound() {
-                bail!("{}: {remark}", chosen.display());
-            }
-            log::warn!("{}: {remark}", chosen.display());
-        }
         match &self.load {
             Some(path) => self.reading.load(&mut patch, path)?,
             None if self.reading.is_raw() || self.reading.memory.is_some() => {
@@ -163,19 +159,28 @@ impl PatchArgs {
         for setting in &self.set {
             let wrong = || Usage(format!("`--set {setting}` needs a key, `=` and a value"));
             let (key, value) = setting.split_once('=').ok_or_else(wrong)?;
-            if let Some(index) = patch.catalog().attachment_index(key.trim()) {
-                attach(&mut patch, index, value)?;
-            } else if let Some(remark) =
-                patch.set(key.trim(), value).map_err(|why| Usage(why.to_string()))?
-            {
-                log::warn!("{remark}");
-            }
+            set(&mut patch, (key.trim(), value), Path::new(""))?;
         }
         self.set.iter().for_each(|setting| warn_if_unheard(&patch, setting.trim()));
         if self.dry {
             patch.make_dry();
         }
         Ok(patch)
+    }
+
+    /// The same with its files loaded.
+    pub fn loaded(&self) -> Result<Patch> {
+        let patch = self.patch()?;
+        files::load(&patch, self.allow_missing)?;
+        scripts::warn_of_remarks(&patch);
+        Ok(patch)
+    }
+
+    /// The files that are read.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let embedded =
+            self.set.iter().filter_map(|setting| Some(Path::new(setting.split_once('=')?.1)));
+        [&self.preset, &self.load].into_iter().filter_map(Option::as_deref).chain(embedded)
     }
 
     /// What a sound that needs no preset is called.
@@ -217,20 +222,22 @@ fn warn_if_unheard(patch: &Patch, setting: &str) {
 impl SoundArgs {
     /// The patch to play, with its files loaded.
     pub fn patch(&self) -> Result<Patch> {
-        let patch = self.patch.patch()?;
-        files::load(&patch, self.patch.allow_missing)?;
-        scripts::warn_of_remarks(&patch);
-        if let Some(file) =
-            self.input.as_ref().filter(|_| patch.in_use::<ScriptFile>().next().is_none())
-        {
-            bail!("can't use {}: no processor here takes an audio input", file.display());
+        let patch = self.patch.loaded()?;
+        if let Some(file) = self.input.as_ref().filter(|_| !patch.listens()) {
+            bail!("can't use {}: {NOBODY_LISTENS}", file.display());
         }
         Ok(patch)
     }
 
     /// The song or the note that was named. Failing that, a one-shot is struck once, and anything else plays
-    /// the demo phrase if nothing says how long to play.
+    /// the demo phrase if nothing says how long to play. It lasts as long as the input, if that is longer.
     pub fn song(&self, patch: &Patch) -> Result<Song> {
+        let (song, input_s) =
+            (self.named_song(patch)?, self.input.as_deref().map_or(Ok(0.0), input::length_s)?);
+        Ok(Song { length_s: song.length_s.max(input_s), ..song })
+    }
+
+    fn named_song(&self, patch: &Patch) -> Result<Song> {
         let Some(path) = &self.song else {
             let usual = note::plays_one_shots(patch).then(Note::default);
             return Ok(match self.note.or(usual) {
@@ -247,12 +254,10 @@ impl SoundArgs {
 
     /// The files that are read.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let embedded =
-            self.patch.set.iter().filter_map(|setting| Some(Path::new(setting.split_once('=')?.1)));
-        [&self.song, &self.input, &self.patch.preset, &self.patch.load]
+        [&self.song, &self.input]
             .into_iter()
             .filter_map(Option::as_deref)
-            .chain(embedded)
+            .chain(self.patch.inputs())
     }
 
     /// The duration in frames.
@@ -261,14 +266,19 @@ impl SoundArgs {
     }
 }
 
-/// `value` names a file to embed or link, or else is the attachment's own text, such as a table's name.
-fn attach(patch: &mut Patch, index: usize, value: &str) -> Result<()> {
-    let path = Path::new(value);
-    if path.extension().is_some() || path.exists() {
-        choose_file(patch, index, path)
-    } else {
-        Ok(patch.choose(index, value).map_err(|why| Usage(why.to_string()))?)
-    }
+/// For an attachment, `value` names a file to embed or link, from `folder`, or else is its own text, such as
+/// a table's name.
+pub fn set(patch: &mut Patch, (key, value): (&str, &str), folder: &Path) -> Result<()> {
+    let path = folder.join(value);
+    let outcome = match patch.catalog().attachment_index(key) {
+        Some(index) if !value.is_empty() && (path.extension().is_some() || path.exists()) => {
+            return choose_file(patch, index, &path);
+        }
+        Some(index) => patch.choose(index, value).map(|()| None),
+        None => patch.set(key, value),
+    };
+    outcome.map_err(|why| Usage(why.to_string()))?.inspect(|remark| log::warn!("{remark}"));
+    Ok(())
 }
 
 fn choose_file(patch: &mut Patch, index: usize, path: &Path) -> Result<()> {
@@ -284,16 +294,24 @@ pub fn presets() -> Presets {
     Presets::user_folder().iter().fold(factory, |presets, folder| presets.with_folder(folder))
 }
 
-fn load_preset(chosen: &Path) -> Result<Loaded> {
-    let presets = presets();
+/// A preset by its name, or by the way to its file from `folder`.
+pub fn preset(chosen: &Path, folder: &Path) -> Result<Patch> {
+    let (presets, path) = (presets(), folder.join(chosen));
     let names_a_file = chosen.extension().is_some() || chosen.components().count() > 1;
-    Ok(match presets.load(&chosen.to_string_lossy()) {
-        Err(PresetError::Unknown { .. }) if names_a_file || chosen.is_file() => {
-            presets.load_file(chosen)?
+    let Loaded { patch, remarks } = match presets.load(&chosen.to_string_lossy()) {
+        Err(PresetError::Unknown { .. }) if names_a_file || path.is_file() => {
+            presets.load_file(&path)?
         }
         Err(unknown @ PresetError::Unknown { .. }) => bail!(Usage(unknown.to_string())),
         found => found?,
-    })
+    };
+    for remark in remarks {
+        if remark.changes_the_sound() {
+            bail!("{}: {remark}", chosen.display());
+        }
+        log::warn!("{}: {remark}", chosen.display());
+    }
+    Ok(patch)
 }
 
 /// A file's bytes.

@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
 use consort_rack::core::dsp::Random;
+use consort_rack::space::Layout;
 
 /// A WAV file's sizes have 32 bits, and its header takes a little of that.
 const MAX_DATA_BYTES: u64 = u32::MAX as u64 - 128;
@@ -35,6 +36,22 @@ pub struct Format {
 impl Format {
     pub fn max_frames(self) -> u64 {
         MAX_DATA_BYTES / (self.depth as u64 / 8 * u64::from(self.channels))
+    }
+
+    /// The speakers that its channels stand for.
+    pub fn layout(self) -> Layout {
+        Layout::of_channels(self.channels.into()).unwrap_or_default()
+    }
+
+    /// Refuses a render that could come to more frames than a file holds.
+    pub fn check_length(self, frames: u64) -> Result<()> {
+        let [wanted, most] =
+            [frames, self.max_frames()].map(|frames| frames / u64::from(self.sample_rate));
+        ensure!(
+            frames <= self.max_frames(),
+            "the render could last {wanted} s, and a WAV file in this format holds {most} s; shorten it with --duration"
+        );
+        Ok(())
     }
 
     /// hound names the first speakers of WAV's list, which quad and 7.1 are not.

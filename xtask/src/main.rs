@@ -103,6 +103,7 @@ fn perform(task: Task) -> Result<ExitCode> {
                 ("piano", "piano"),
                 ("script", "script"),
                 ("space", "space"),
+                ("link", "link"),
             ] {
                 let picture = workspace.root.join(format!("docs/{picture}.png"));
                 std::fs::copy(folder.join(format!("{view}-usual.png")), picture)?;

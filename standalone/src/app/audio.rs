@@ -13,7 +13,7 @@ use consort_rack::{Rack, Score};
 use eframe::egui::Context;
 use serde::{Deserialize, Serialize};
 
-use crate::live::device::{self, JACK, Output, Wishes};
+use crate::live::device::{self, JACK, Opening, Way, Wishes};
 use crate::live::{Live, Signals};
 
 const RETRY: Duration = Duration::from_secs(1);
@@ -27,6 +27,18 @@ pub struct Choice {
     pub device: Option<String>,
     pub rate: Option<u32>,
     pub block: Option<u32>,
+    /// The device that the microphone's button opens. Whether that is on is never remembered.
+    pub input: Option<String>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub enum Microphone {
+    #[default]
+    Off,
+    /// With its device's name.
+    On(String),
+    /// It is off, for this reason.
+    Failed(String),
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -50,6 +62,8 @@ pub struct Status {
     /// That system's outputs, as ids and names, and the rates and buffer sizes of the chosen one.
     pub devices: Vec<(String, String)>,
     pub rates_and_blocks: [Vec<u32>; 2],
+    pub inputs: Vec<(String, String)>,
+    pub microphone: Microphone,
     pub midi_inputs: Vec<String>,
     pub dropouts: u64,
 }
@@ -58,6 +72,7 @@ enum Order {
     Open(Choice),
     ListDevices,
     Play(Song),
+    Microphone(bool),
 }
 
 #[derive(Default)]
@@ -111,6 +126,10 @@ impl Audio {
         self.order(Order::Play(song));
     }
 
+    pub fn switch_microphone(&self, is_on: bool) {
+        self.order(Order::Microphone(is_on));
+    }
+
     fn order(&self, order: Order) {
         if let Some((orders, _)) = &self.thread {
             let _ = orders.send(order);
@@ -161,6 +180,7 @@ impl Keeper {
                         live.play(Score::new(&song, live.signals.sample_rate));
                     }
                 }
+                Ok(Order::Microphone(is_on)) => self.switch_microphone(is_on),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return self.close(),
             }
@@ -181,9 +201,36 @@ impl Keeper {
             }
             self.retry_at = Instant::now() + RETRY;
         }
+        if let Some(why) = self.live.as_ref().and_then(Live::microphone_loss).cloned() {
+            self.switch_microphone(false);
+            self.status.microphone =
+                Microphone::Failed(format!("The microphone has stopped: {why}"));
+        }
         self.status.midi_inputs = self.live.iter().flat_map(|live| live.inputs.names()).collect();
         if let Some(live) = &self.live {
             self.status.dropouts += live.signals.dropouts.swap(0, Relaxed);
+        }
+    }
+
+    /// Each time it is turned on, the layers don't hear it until the user says so.
+    fn switch_microphone(&mut self, is_on: bool) {
+        self.status.microphone = Microphone::Off;
+        let Some((live, system)) = self.live.as_mut().zip(self.status.system) else { return };
+        live.signals.is_monitoring.store(false, Relaxed);
+        live.close_microphone();
+        if is_on {
+            device::quieten_drivers();
+            self.status.microphone = match find(Way::Input, system, self.choice.input.as_deref()) {
+                None => Microphone::Failed("There is no microphone.".to_owned()),
+                Some(input) => {
+                    let name =
+                        if system == JACK { JACK.to_owned() } else { device::name_of(&input) };
+                    let opened = live
+                        .open_microphone(input)
+                        .map_err(|why| format!("Can't open {name}: {why}"));
+                    opened.map_or_else(Microphone::Failed, |()| Microphone::On(name))
+                }
+            };
         }
     }
 
@@ -207,12 +254,7 @@ impl Keeper {
             .into_iter()
             .filter(|name| wanted.is_none_or(|own| own == *name))
             .collect();
-        let find = |system: &'static str| match &self.choice.device {
-            Some(id) => {
-                device::outputs(system).into_iter().find(|output| device::id_of(output) == *id)
-            }
-            None => device::default_output(system),
-        };
+        let find = |system| find(Way::Output, system, self.choice.device.as_deref());
         let found = systems.iter().find_map(|&system| Some((system, find(system)?)));
         self.status.system = found.as_ref().map(|found| found.0).or(systems.last().copied());
         let (system, device) = found.ok_or_else(|| match (&self.choice.device, wanted) {
@@ -229,7 +271,7 @@ impl Keeper {
         }
         let refusal =
             |why: cpal::Error| format!("There is no audio output. Can't open {name}: {why}");
-        let output = Output::new(device, wishes).map_err(refusal)?;
+        let output = Opening::new(Way::Output, device, wishes).map_err(refusal)?;
         let rack =
             self.host.build(|patch| Rack::new(patch, output.options(), WorkerThread::default()));
         let live = Live::start(&output, rack, Score::default(), "").map_err(refusal);
@@ -246,14 +288,23 @@ impl Keeper {
         lock(&self.shared.signals)
             .take()
             .inspect(|signals| signals.is_recording.store(false, Relaxed));
-        self.live = None;
+        (self.live, self.status.microphone) = (None, Microphone::Off);
         self.host.disconnect();
     }
 
     fn list_devices(&mut self) {
         // JACK has one, and looking at it would open a client.
-        let outputs = self.status.system.filter(|system| *system != JACK).map(device::outputs);
-        let describe = |output| (device::id_of(output), device::name_of(output));
-        self.status.devices = outputs.iter().flatten().map(describe).collect();
+        let system = self.status.system.filter(|system| *system != JACK);
+        let describe = |found| (device::id_of(&found), device::name_of(&found));
+        [self.status.devices, self.status.inputs] = [Way::Output, Way::Input]
+            .map(|way| system.iter().flat_map(|system| way.all_of(system)).map(describe).collect());
+    }
+}
+
+/// The system's device with this id, or else its default.
+fn find(way: Way, system: &str, id: Option<&str>) -> Option<cpal::Device> {
+    match id {
+        Some(id) => way.all_of(system).into_iter().find(|found| device::id_of(found) == id),
+        None => way.default_of(system),
     }
 }

@@ -11,7 +11,7 @@ const LABEL_WIDTH: f32 = 96.0;
 
 /// Returns whether it has been dismissed.
 pub fn show(ui: &Ui, choice: &mut Choice, status: &Status) -> bool {
-    dialog(ui, "Audio and MIDI", vec2(480.0, 290.0), |ui, mut rect| {
+    dialog(ui, "Audio and MIDI", vec2(480.0, 322.0), |ui, mut rect| {
         let system = choice.system.clone();
         let systems = device::systems().into_iter().map(|name| (name.to_owned(), name.to_owned()));
         pick(ui, &mut rect, "Audio system", &mut choice.system, systems.collect());
@@ -19,7 +19,7 @@ pub fn show(ui: &Ui, choice: &mut Choice, status: &Status) -> bool {
             *choice = Choice { system: choice.system.take(), ..Choice::default() };
         }
         if status.system == Some(JACK) {
-            for label in ["Device", "Sample rate", "Buffer size"] {
+            for label in ["Device", "Sample rate", "Buffer size", "Microphone"] {
                 let row = labelled(ui, &mut rect, label);
                 Text::new("Set by the JACK server").colour(theme::FAINT).show(ui, row, Align::Min);
             }
@@ -51,21 +51,26 @@ pub fn describe(state: &State) -> (String, eframe::egui::Color32) {
     }
 }
 
-fn pick_device(ui: &Ui, rect: &mut Rect, choice: &mut Choice, status: &Status) {
+fn described(devices: &[(String, String)]) -> Vec<(String, String)> {
     // One card can have several ids under one name.
     let describe = |(id, name): &(String, String)| {
-        let is_shared = status.devices.iter().filter(|other| other.1 == *name).count() > 1;
+        let is_shared = devices.iter().filter(|other| other.1 == *name).count() > 1;
         (
             id.clone(),
             if is_shared || name.is_empty() { format!("{name} ({id})") } else { name.clone() },
         )
     };
+    devices.iter().map(describe).collect()
+}
+
+fn pick_device(ui: &Ui, rect: &mut Rect, choice: &mut Choice, status: &Status) {
     let device = choice.device.clone();
-    pick(ui, rect, "Device", &mut choice.device, status.devices.iter().map(describe).collect());
+    pick(ui, rect, "Device", &mut choice.device, described(&status.devices));
     if choice.device != device {
         *choice = Choice {
             system: status.system.map(str::to_owned),
             device: choice.device.take(),
+            input: choice.input.take(),
             ..Choice::default()
         };
     }
@@ -74,6 +79,7 @@ fn pick_device(ui: &Ui, rect: &mut Rect, choice: &mut Choice, status: &Status) {
         |numbers: &[u32], unit| numbers.iter().map(|&n| (n, format!("{n} {unit}"))).collect();
     pick(ui, rect, "Sample rate", &mut choice.rate, with_unit(rates, "Hz"));
     pick(ui, rect, "Buffer size", &mut choice.block, with_unit(blocks, "frames"));
+    pick(ui, rect, "Microphone", &mut choice.input, described(&status.inputs));
 }
 
 /// Takes a row, and returns the part beside its label.

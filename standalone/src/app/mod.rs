@@ -5,6 +5,7 @@ mod audio_dialog;
 mod deck;
 mod guest;
 mod memory;
+mod microphone;
 mod recorder;
 
 use anyhow::{Result, anyhow};
@@ -29,6 +30,7 @@ struct App {
     memory: Memory,
     choice: Choice,
     is_choosing: bool,
+    microphone: microphone::Switches,
 }
 
 /// Runs the app until its window is closed.
@@ -47,8 +49,16 @@ pub fn run() -> Result<()> {
         .with_inner_size((preferences.size() + bar) * zoom)
         .with_min_inner_size((MIN_SIZE + bar) * zoom.min(1.0));
 
-    let app =
-        App { deck: Deck::default(), audio, editor, host, memory, choice, is_choosing: false };
+    let app = App {
+        deck: Deck::default(),
+        audio,
+        editor,
+        host,
+        memory,
+        choice,
+        is_choosing: false,
+        microphone: Default::default(),
+    };
     let create = |context: &eframe::CreationContext<'_>| {
         let window = context.egui_ctx.clone();
         theme::install(&window);
@@ -125,6 +135,7 @@ impl App {
             self.is_choosing = true;
             self.audio.list_devices();
         }
+        self.microphone.show(ui, &mut row, (&self.audio, &status.microphone), &mut self.editor);
         self.deck.show(ui, &mut row, &self.audio);
 
         let (text, colour) = audio_dialog::describe(&status.state);

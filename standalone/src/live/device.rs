@@ -1,4 +1,4 @@
-//! Finding an audio output, and the format to open it in.
+//! Finding an audio device, and the format to open it in.
 
 use anyhow::{Context, Result};
 use cpal::traits::{DeviceTrait, HostTrait};
@@ -21,16 +21,21 @@ pub struct Wishes {
     pub block: Option<u32>,
 }
 
-pub struct Output {
+/// A device, and the format to open it in.
+pub struct Opening {
     pub device: Device,
     pub config: StreamConfig,
     pub format: SampleFormat,
     pub block_frames: u32,
 }
 
-impl Output {
-    pub fn new(device: Device, wishes: Wishes) -> Result<Self, cpal::Error> {
-        let own = device.default_output_config()?;
+impl Opening {
+    pub fn new(way: Way, device: Device, wishes: Wishes) -> Result<Self, cpal::Error> {
+        let own = if way == Way::Output {
+            device.default_output_config()
+        } else {
+            device.default_input_config()
+        }?;
         let (buffer_size, block_frames) = match (wishes.block, *own.buffer_size()) {
             (Some(frames), _) => (BufferSize::Fixed(frames), frames),
             (None, SupportedBufferSize::Range { min, max }) => {
@@ -75,29 +80,77 @@ fn host(system: &str) -> Option<cpal::Host> {
     cpal::host_from_id(cpal::available_hosts().into_iter().find(|host| host.name() == system)?).ok()
 }
 
-pub fn default_output(system: &str) -> Option<Device> {
-    #[cfg(target_os = "linux")]
-    if system == JACK {
-        // The host's own default would be named after the process id, which no patchbay can remember.
-        type Jack = <cpal::platform::JackHost as HostTrait>::Device;
-        let device = super::jack_midi::is_installed()
-            .then(|| Jack::default_output_device("consort", true, false));
-        return device?.ok().map(Into::into);
-    }
-    host(system)?.default_output_device()
+/// Which way a device's sound goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
+    Output,
+    Input,
 }
 
-pub fn outputs(system: &str) -> Vec<Device> {
-    match system {
-        JACK => default_output(system).into_iter().collect(),
-        _ => {
-            host(system).and_then(|host| host.output_devices().ok()).into_iter().flatten().collect()
+impl Way {
+    pub fn name(self) -> &'static str {
+        if self == Self::Output { "audio output" } else { "audio input" }
+    }
+
+    pub fn default_of(self, system: &str) -> Option<Device> {
+        #[cfg(target_os = "linux")]
+        if system == JACK {
+            // The host's own default would be named after the process id, which no patchbay can remember.
+            type Jack = <cpal::platform::JackHost as HostTrait>::Device;
+            let open = if self == Self::Output {
+                Jack::default_output_device
+            } else {
+                Jack::default_input_device
+            };
+            return super::jack_midi::is_installed()
+                .then(|| open("consort", true, false))?
+                .ok()
+                .map(Into::into);
+        }
+        let host = host(system)?;
+        if self == Self::Output {
+            host.default_output_device()
+        } else {
+            host.default_input_device()
         }
     }
-}
 
-pub fn all_outputs() -> Vec<Device> {
-    systems().into_iter().flat_map(outputs).collect()
+    pub fn all_of(self, system: &str) -> Vec<Device> {
+        let list = |host: cpal::Host| match self {
+            Self::Output => host.output_devices().ok().map(Iterator::collect),
+            Self::Input => host.input_devices().ok().map(Iterator::collect),
+        };
+        match system {
+            JACK => self.default_of(system).into_iter().collect(),
+            _ => host(system).and_then(list).unwrap_or_default(),
+        }
+    }
+
+    pub fn all(self) -> Vec<Device> {
+        systems().into_iter().flat_map(|system| self.all_of(system)).collect()
+    }
+
+    /// The device whose id is `wanted`, or else holds it. With none, it is the first system's default.
+    pub fn find(self, wanted: Option<&str>) -> Result<Device> {
+        let Some(wanted) = wanted.map(str::to_lowercase) else {
+            let found = systems().into_iter().find_map(|system| self.default_of(system));
+            let hint = if self == Self::Output {
+                "; `consort render` writes to a file instead"
+            } else {
+                ""
+            };
+            return found.with_context(|| format!("there is no {}{hint}", self.name()));
+        };
+        let all = self.all();
+        let find = |fits: &dyn Fn(&str) -> bool| {
+            all.iter().find(|device| fits(&id_of(device).to_lowercase()))
+        };
+        let found = find(&|id| id == wanted).or_else(|| find(&|id| id.contains(&wanted)));
+        let missing = || {
+            Usage(format!("there is no {} `{wanted}`; `consort devices` lists them", self.name()))
+        };
+        Ok(found.ok_or_else(missing)?.clone())
+    }
 }
 
 pub fn id_of(device: &Device) -> String {
@@ -106,23 +159,6 @@ pub fn id_of(device: &Device) -> String {
 
 pub fn name_of(device: &Device) -> String {
     device.description().map(|description| description.name().to_owned()).unwrap_or_default()
-}
-
-/// The output whose id is `wanted`, or else holds it.
-pub fn named(wanted: &str) -> Result<Device> {
-    let (outputs, wanted) = (all_outputs(), wanted.to_lowercase());
-    let find = |fits: &dyn Fn(&str) -> bool| {
-        outputs.iter().find(|device| fits(&id_of(device).to_lowercase()))
-    };
-    let found = find(&|id| id == wanted).or_else(|| find(&|id| id.contains(&wanted)));
-    let missing =
-        || Usage(format!("there is no audio output `{wanted}`; `consort devices` lists them"));
-    Ok(found.ok_or_else(missing)?.clone())
-}
-
-pub fn usual() -> Result<Device> {
-    let found = systems().into_iter().find_map(default_output);
-    found.context("there is no audio output; `consort render` writes to a file instead")
 }
 
 /// Keeps ALSA from printing each thing that it can't find, on this thread. Each call frees what the

@@ -1,32 +1,58 @@
 //! A rack on an audio device, played by the MIDI inputs and by songs.
 
+/// Runs `$open` with `$sample` as the type of a device's samples.
+macro_rules! with_samples {
+    ($format:expr, $sample:ident => $open:block) => {
+        with_samples!($format, $sample => $open, F32 f32, F64 f64, I8 i8, I16 i16, I24 cpal::I24, I32 i32, I64 i64,
+            U8 u8, U16 u16, U24 cpal::U24, U32 u32, U64 u64)
+    };
+    ($format:expr, $sample:ident => $open:block, $($name:ident $type:ty),*) => {
+        match $format {
+            $(cpal::SampleFormat::$name => {
+                type $sample = $type;
+                $open
+            })*
+            other => Err(cpal::Error::with_message(cpal::ErrorKind::UnsupportedConfig, format!("its samples are {other}"))),
+        }
+    };
+}
+
+mod args;
 mod clock;
 pub mod device;
+
 #[cfg(target_os = "linux")]
 mod jack_midi;
+mod microphone;
 mod midi;
+mod session;
 mod stream;
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use consort_rack::core::{Pace, Receiver, Ring, Sender};
+use consort_rack::buffers::Capture;
+use consort_rack::core::{Outbox, Pace, Ring, handover};
 use consort_rack::{Options, Rack, Score};
 use cpal::traits::StreamTrait;
-use cpal::{ErrorKind, Stream};
+use cpal::{Device, ErrorKind, Stream};
 
+pub use self::args::DeviceArgs;
 use self::clock::Clock;
-use self::device::Output;
+use self::device::Opening;
+
+use self::microphone::Microphone;
 use self::midi::Inputs;
 pub use self::midi::midi_inputs;
+pub use self::session::Session;
 use self::stream::Player;
 
 const RESCAN: Duration = Duration::from_millis(500);
 /// How far the writing of a recording may fall behind.
 const TAPE_S: usize = 8;
-const QUEUED_SONGS: usize = 8;
+
 const FREE: &str = "a new ring's ends are free";
 
 /// What the audio thread and the others tell each other.
@@ -44,6 +70,9 @@ pub struct Signals {
     pub tape: Ring<[f32; 2]>,
     pub is_recording: AtomicBool,
     pub unrecorded_frames: AtomicU64,
+    /// Whether the layers hear the microphone, and the bits of its peaks. Whoever reads those clears them.
+    pub is_monitoring: AtomicBool,
+    pub input_peaks: [AtomicU32; 2],
 }
 
 /// Dropping it stops the sound.
@@ -51,13 +80,13 @@ pub struct Live {
     _stream: Stream,
     pub inputs: Inputs,
     pub signals: Arc<Signals>,
-    songs: Sender<Box<Score>>,
-    /// Those that the audio thread has done with.
-    spent_songs: Receiver<Box<Score>>,
+    songs: Outbox<Score>,
+    microphone: Option<Microphone>,
+    microphones: Outbox<Option<Capture>>,
     scanned_at: Instant,
 }
 
-impl Output {
+impl Opening {
     pub fn options(&self) -> Options {
         let rate = self.config.sample_rate as f32;
         Options::new(rate, Pace::live(self.block_frames as usize, rate))
@@ -67,7 +96,7 @@ impl Output {
 impl Live {
     /// Listens to the MIDI inputs with `midi` in their names.
     pub fn start(
-        output: &Output,
+        output: &Opening,
         mut rack: Rack,
         score: Score,
         midi: &str,
@@ -87,10 +116,12 @@ impl Live {
             tape: Ring::new(TAPE_S * sample_rate as usize),
             is_recording: AtomicBool::new(false),
             unrecorded_frames: AtomicU64::new(0),
+            is_monitoring: AtomicBool::new(false),
+            input_peaks: Default::default(),
         });
-        let (songs, spent_songs) = (Ring::new(QUEUED_SONGS), Ring::new(2 * QUEUED_SONGS));
-        let song_ends = (songs.receiver().expect(FREE), spent_songs.sender().expect(FREE));
-        let player = Player::new(rack, score, clock, song_ends, Arc::clone(&signals));
+        let ((songs, song_inbox), (microphones, microphone_inbox)) = (handover(), handover());
+        let player =
+            Player::new(rack, score, clock, (song_inbox, microphone_inbox), Arc::clone(&signals));
         let told = Arc::clone(&signals);
         let stream = stream::open(output, player, move |error| match error.kind() {
             ErrorKind::Xrun => _ = told.dropouts.fetch_add(1, Relaxed),
@@ -102,17 +133,40 @@ impl Live {
             _stream: stream,
             inputs,
             signals,
-            songs: songs.sender().expect(FREE),
-            spent_songs: spent_songs.receiver().expect(FREE),
+            songs,
+            microphone: None,
+            microphones,
             scanned_at: Instant::now(),
         })
     }
 
     /// Ends all sound, and then plays a song, which may be empty.
     pub fn play(&mut self, score: Score) {
-        while self.spent_songs.receive().is_some() {}
-        // Only a device that has stalled leaves no room.
-        let _ = self.songs.send(Box::new(score));
+        self.songs.send(score);
+    }
+
+    /// Has the rack take its input from a device, in place of any other.
+    pub fn open_microphone(&mut self, device: Device) -> Result<(), cpal::Error> {
+        self.close_microphone();
+        let (microphone, capture) = Microphone::open(device, self.signals.sample_rate)?;
+        self.microphone = Some(microphone);
+        self.listen_to(capture);
+        Ok(())
+    }
+
+    /// Has the rack take its input from a ring.
+    pub fn listen_to(&mut self, capture: Capture) {
+        self.microphones.send(Some(capture));
+    }
+
+    /// Its ring runs dry, and so fades.
+    pub fn close_microphone(&mut self) {
+        self.microphone = None;
+    }
+
+    /// Why the microphone has stopped.
+    pub fn microphone_loss(&self) -> Option<&String> {
+        self.microphone.as_ref()?.loss.get()
     }
 
     /// Follows the MIDI inputs. Call it often. It fails once the device has stopped.

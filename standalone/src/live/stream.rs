@@ -1,16 +1,18 @@
-//! The audio callback.
+//! The output's callback.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use consort_rack::buffers::Capture;
 use consort_rack::core::notes::Message;
-use consort_rack::core::{Receiver, Sender, Transport};
+use consort_rack::core::{Inbox, Sender, Transport};
 use consort_rack::{Cue, Rack, Score};
 use cpal::traits::DeviceTrait;
-use cpal::{Error, ErrorKind, FromSample, I24, SampleFormat, SizedSample, Stream, U24};
+use cpal::{Error, FromSample, SizedSample, Stream};
 
 use super::clock::{Anchor, Clock};
-use super::device::Output;
+use super::device::Opening;
+
 use super::{FREE, Signals};
 use crate::wav::channel_sample;
 
@@ -24,8 +26,10 @@ pub struct Player {
     score: Box<Score>,
     /// Blocks and frames until the score begins, while the last one's sound ends.
     lead: (u8, usize),
-    /// New songs come through the first, and go to be freed through the second.
-    songs: (Receiver<Box<Score>>, Sender<Box<Score>>),
+    songs: Inbox<Score>,
+    microphone: Box<Option<Capture>>,
+    microphones: Inbox<Option<Capture>>,
+    heard: [Vec<f32>; 2],
     clock: (Arc<Clock>, Anchor),
     signals: Arc<Signals>,
     tape: Sender<[f32; 2]>,
@@ -37,7 +41,7 @@ impl Player {
         rack: Rack,
         score: Score,
         clock: Arc<Clock>,
-        songs: (Receiver<Box<Score>>, Sender<Box<Score>>),
+        (songs, microphones): (Inbox<Score>, Inbox<Option<Capture>>),
         signals: Arc<Signals>,
     ) -> Self {
         Self {
@@ -45,6 +49,9 @@ impl Player {
             score: Box::new(score),
             lead: (0, 0),
             songs,
+            microphone: Box::default(),
+            microphones,
+            heard: [vec![0.0; MAX_PIECE], vec![0.0; MAX_PIECE]],
             clock: (clock, Anchor::default()),
             tape: signals.tape.sender().expect(FREE),
             signals,
@@ -52,24 +59,46 @@ impl Player {
         }
     }
 
+    fn listen(&mut self, frames: usize) {
+        self.microphones.take_over(&mut self.microphone);
+        self.rack.set_monitoring(self.signals.is_monitoring.load(Relaxed));
+        let Some(microphone) = &mut *self.microphone else { return };
+        microphone.read(self.heard.each_mut().map(|channel| &mut channel[..frames]));
+        for (channel, peak) in self.heard.iter().zip(&self.signals.input_peaks) {
+            // As integers, magnitudes keep their order.
+            peak.fetch_max(
+                channel[..frames].iter().map(|sample| sample.abs().to_bits()).max().unwrap_or(0),
+                Relaxed,
+            );
+        }
+    }
+
     fn render(&mut self, frames: usize) {
-        if let Some(score) = self.songs.0.receive() {
-            let _ = self.songs.1.send(std::mem::replace(&mut self.score, score));
+        if self.songs.take_over(&mut self.score) {
             self.signals.song_frame.store(0, Relaxed);
             self.signals.songs_begun.fetch_add(1, Relaxed);
             self.rack.hush();
             self.lead = (2, (Rack::HUSH_S * self.signals.sample_rate as f32) as usize);
         }
-        let out = self.stereo.each_mut().map(|channel| &mut channel[..frames]);
+        self.listen(frames);
+        let input = self
+            .microphone
+            .is_some()
+            .then(|| self.heard.each_ref().map(|channel| &channel[..frames]));
+        let out = &mut self.stereo.each_mut().map(|channel| &mut channel[..frames]);
         if self.lead == (0, 0) {
-            self.rack.process(out, self.score.next_block(frames).filter_map(Cue::for_the_rack));
+            self.rack.process_with(
+                input,
+                out,
+                self.score.next_block(frames).filter_map(Cue::for_the_rack),
+            );
         } else {
             self.lead = match self.lead {
                 (blocks, 0) => (blocks - 1, 0),
                 (blocks, left) => (blocks, left.saturating_sub(frames)),
             };
             let start = [Message::Tempo(Transport::DEFAULT_BPM), Message::Locate(0.0)];
-            self.rack.process(out, start.map(|message| (frames, message)));
+            self.rack.process_with(input, out, start.map(|message| (frames, message)));
         }
         self.signals.song_frame.store(self.score.frame(), Relaxed);
         if self.rack.has_news() {
@@ -101,26 +130,12 @@ impl Player {
 
 /// Opens the output in its own sample format.
 pub fn open(
-    output: &Output,
+    output: &Opening,
     mut player: Player,
     on_error: impl FnMut(Error) + Send + 'static,
 ) -> Result<Stream, Error> {
     let channels = usize::from(output.config.channels);
-    macro_rules! open_as {
-        ($($format:ident => $sample:ty),*) => {
-            match output.format {
-                $(SampleFormat::$format => output.device.build_output_stream(
-                    output.config,
-                    move |out: &mut [$sample], _| player.fill(out, channels),
-                    on_error,
-                    None,
-                ),)*
-                other => {
-                    Err(Error::with_message(ErrorKind::UnsupportedConfig, format!("its samples are {other}")))
-                }
-            }
-        };
-    }
-    open_as!(F32 => f32, F64 => f64, I8 => i8, I16 => i16, I24 => I24, I32 => i32, I64 => i64,
-        U8 => u8, U16 => u16, U24 => U24, U32 => u32, U64 => u64)
+    with_samples!(output.format, T => {
+        output.device.build_output_stream(output.config, move |out: &mut [T], _| player.fill(out, channels), on_error, None)
+    })
 }

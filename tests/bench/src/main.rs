@@ -4,6 +4,7 @@ mod asleep;
 mod editor;
 mod game;
 mod general_midi;
+mod link;
 mod peers;
 mod piano;
 mod samples;
@@ -25,6 +26,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("piano", piano::run),
     ("3d", game::run_3d),
     ("tracks", game::run_tracks),
+    ("link", link::run),
     ("scripts", scripts::run),
     ("editor", editor::run),
 ];

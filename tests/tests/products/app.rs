@@ -15,6 +15,8 @@ use crate::support::*;
 /// The editor, and the app's bar below it.
 const SIZE: [u32; 2] = [1200, 810];
 const RECORD: egui::Pos2 = pos2(1160.0, 795.0);
+const MICROPHONE: egui::Pos2 = pos2(170.0, 795.0);
+const MONITOR: egui::Pos2 = pos2(240.0, 795.0);
 const SINE: &str =
     "a.synth.osc1.wave = 'sine'\na.synth.env1.attack = 0\na.synth.env1.release = 0.001\n";
 
@@ -146,4 +148,27 @@ fn with_no_screen_it_says_what_needs_none() {
         "{}",
         outcome.stderr
     );
+}
+
+#[test]
+fn the_microphone_opens_at_a_click_and_is_heard_only_at_a_second() {
+    if !has_own_servers() {
+        return;
+    }
+    let (screen, studio) = (Screen::connect(), Studio::open(48_000));
+    let app = start(&screen);
+    studio.connect();
+    drop_preset(&screen, "Voice", "a.processor = 'input'\nb.processor = 'link'");
+    assert_eq!(peak(&studio.listen()), 0.0);
+    assert_eq!((studio.microphones(), sockets_and_devices(app.0.id())), (0, 0));
+
+    for _ in 0..2 {
+        screen.click(MICROPHONE);
+        studio.speak();
+        assert_eq!(peak(&studio.listen()), 0.0);
+        screen.click(MONITOR);
+        eventually(|| (key_of(&studio.listen(), studio.rate) == Some(69)).then_some(()));
+        screen.click(MICROPHONE);
+        eventually(|| (studio.microphones() == 0 && peak(&studio.listen()) == 0.0).then_some(()));
+    }
 }

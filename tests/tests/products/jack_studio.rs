@@ -1,18 +1,21 @@
-//! A JACK server with no sound card, and on it a keyboard and an ear.
+//! A JACK server with no sound card, and on it a keyboard, a voice and an ear.
 
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
+use consort_measure::fixtures::sine;
 use jack::contrib::ClosureProcessHandler;
 use jack::{
-    AsyncClient, AudioIn, Client, ClientOptions, Control, MidiOut, PortFlags, ProcessScope, RawMidi,
+    AsyncClient, AudioIn, AudioOut, Client, ClientOptions, Control, MidiOut, PortFlags,
+    ProcessScope, RawMidi,
 };
 
 use crate::support::{Running, eventually};
 
 const SERVER: &str = "JACK_DEFAULT_SERVER";
 pub const PERIOD: u32 = 1024;
+pub const VOICE_HZ: f64 = 440.0;
 
 type Cycle = Box<dyn FnMut(&Client, &ProcessScope) -> Control + Send>;
 
@@ -47,6 +50,8 @@ impl Studio {
         let (client, _) = eventually(|| Client::new("player", ClientOptions::NO_START_SERVER).ok());
         let mut port = client.register_port("keys", MidiOut::default()).unwrap();
         let ear = client.register_port("ear", AudioIn::default()).unwrap();
+        let mut mouth = client.register_port("voice", AudioOut::default()).unwrap();
+        let mut voice = sine(VOICE_HZ, rate as u32, rate).into_iter().cycle();
         let ((keys, pressed), (hear, heard)) = (mpsc::channel::<(u32, [u8; 3])>(), mpsc::channel());
         let cycle: Cycle = Box::new(move |_, scope| {
             let mut writer = port.writer(scope);
@@ -54,6 +59,7 @@ impl Studio {
                 .try_iter()
                 .for_each(|(time, bytes)| writer.write(&RawMidi { time, bytes: &bytes }).unwrap());
             ear.as_slice(scope).iter().for_each(|&sample| _ = hear.send(sample));
+            mouth.as_mut_slice(scope).fill_with(|| voice.next().unwrap());
             Control::Continue
         });
         let client = client.activate_async((), ClosureProcessHandler::new(cycle)).unwrap();
@@ -68,6 +74,22 @@ impl Studio {
         eventually(|| {
             (client.port_by_name("player:keys")?.connected_count().ok()? == 1).then_some(())
         });
+    }
+
+    fn consorts_inputs(&self) -> Vec<String> {
+        self.client.as_client().ports(Some("^consort"), Some("audio"), PortFlags::IS_INPUT)
+    }
+
+    /// How many audio inputs Consort has open.
+    pub fn microphones(&self) -> usize {
+        self.consorts_inputs().len()
+    }
+
+    /// Waits for Consort to open a microphone, and sings into it.
+    pub fn speak(&self) {
+        let connect =
+            |input: &String| self.client.as_client().connect_ports_by_name("player:voice", input);
+        eventually(|| connect(self.consorts_inputs().get(1)?).ok());
     }
 
     /// Plugs in another keyboard, and waits for Consort to find it.

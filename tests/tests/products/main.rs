@@ -6,9 +6,13 @@ mod clap_plugin;
 mod command_line;
 mod game;
 #[cfg(target_os = "linux")]
+mod input;
+#[cfg(target_os = "linux")]
 mod jack_playback;
 #[cfg(target_os = "linux")]
 mod jack_studio;
+mod link;
+mod lua;
 mod midi_files;
 #[cfg(target_os = "linux")]
 mod plugin_window;

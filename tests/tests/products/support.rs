@@ -162,3 +162,21 @@ pub fn said_in_own_process<T>(prepare: impl FnOnce(&mut Command) -> T) -> Option
     assert!(inner.status.success() && said.contains("1 passed"), "{}", inner.status);
     Some(said)
 }
+
+/// How many network sockets and sound cards a process has open.
+#[cfg(target_os = "linux")]
+pub fn sockets_and_devices(process: u32) -> usize {
+    let table = |name| std::fs::read_to_string(format!("/proc/{process}/net/{name}"));
+    let tables: String = ["udp", "udp6", "tcp", "tcp6"].into_iter().flat_map(table).collect();
+    let sockets: Vec<_> = tables
+        .lines()
+        .filter_map(|row| Some(format!("socket:[{}]", row.split_whitespace().nth(9)?)))
+        .collect();
+    let open = std::fs::read_dir(format!("/proc/{process}/fd")).unwrap();
+    open.flat_map(|file| std::fs::read_link(file?.path()))
+        .filter(|target| {
+            target.starts_with("/dev/snd")
+                || sockets.iter().any(|socket| target == Path::new(socket))
+        })
+        .count()
+}

@@ -34,6 +34,10 @@ pub trait Instrument: Processor<Arg = Ports> {
     /// Whether it reads [`Ports::input`].
     const LISTENS: bool = false;
 
+    /// Whether that is what comes over the rack's [`Wire`](crate::Wire), in place of the rack's input. Its
+    /// layer then goes round the effects, and is never sent back.
+    const IS_GUEST: bool = false;
+
     /// The keys of the knobs that differ between variations of a sound, and how.
     const VARIATIONS: &'static [(&'static str, Variation)] = &[];
 
@@ -169,6 +173,8 @@ pub struct Kind {
     pub crossfades: bool,
     /// See [`Instrument::LISTENS`].
     pub listens: bool,
+    /// See [`Instrument::IS_GUEST`].
+    pub is_guest: bool,
     /// See [`Instrument::VARIATIONS`].
     pub variations: &'static [(&'static str, Variation)],
     /// Lists its parameters.
@@ -180,6 +186,11 @@ pub struct Kind {
 }
 
 impl Kind {
+    /// Whether it reads the rack's own input.
+    pub fn hears_the_input(&self) -> bool {
+        self.listens && !self.is_guest
+    }
+
     /// The entry for `I`.
     pub const fn of<I: Instrument>() -> Self {
         Self {
@@ -189,6 +200,7 @@ impl Kind {
             attachments: I::ATTACHMENTS,
             crossfades: I::CROSSFADES,
             listens: I::LISTENS,
+            is_guest: I::IS_GUEST,
             variations: I::VARIATIONS,
             params: I::Knobs::params,
             tail_s: |values| I::tail_s(&I::Knobs::read(&mut Values::new(values))),

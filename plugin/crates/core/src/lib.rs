@@ -54,6 +54,7 @@ pub mod script;
 mod shared;
 mod supervision;
 mod transport;
+mod wire;
 
 pub use attachment::{Attached, Attachment, Readiness, Resource, Storage};
 pub use consort_dsp as dsp;
@@ -62,10 +63,12 @@ pub use link::Link;
 pub use processor::{Activity, Failure, Processor, Setup};
 pub use quanta::Quanta;
 pub use shared::{
-    Blob, CURSOR_PAGES, EndTaken, Paged, Reader, Receiver, Ring, Sender, Snapshot, Stream, Writer,
+    Blob, CURSOR_PAGES, EndTaken, Inbox, Outbox, Paged, Reader, Receiver, Ring, Sender, Snapshot,
+    Stream, Writer, handover,
 };
 pub use supervision::{
     Background, Chores, Handle, Inline, Pace, Patience, Runner, Slot, Status, WorkerThread,
     check_peak, contain, lock, thread_cpu_time,
 };
 pub use transport::{NOTE_LENGTHS, Transport};
+pub use wire::Wire;

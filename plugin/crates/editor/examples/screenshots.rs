@@ -2,6 +2,8 @@
 
 #[path = "../tests/editor/fragile.rs"]
 mod fragile;
+#[path = "../tests/editor/relay.rs"]
+mod relay;
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/editor/rig.rs"]
 mod rig;
@@ -46,6 +48,8 @@ fn main() {
         tour_strings(&mut open(preset("Steel Guitar")), "pluck", shoot);
         tour_games(&mut open(preset("Power-up")), &mut open(preset("Wind")), shoot);
         tour_space(&mut open(preset("Grand Piano")), shoot);
+        tour_input(&mut open(Patch::new(consort_script::catalog())), shoot);
+        tour_link(&mut open(preset("Grand Piano")), shoot);
         tour_scripts(&mut open(Patch::new(consort_script::catalog())), shoot);
         let mut broken = open(fragile::patch());
         broken.play(&[Message::note_on(0, fragile::BREAKING_KEY, 1.0)], 256);
@@ -150,6 +154,32 @@ fn tour_space(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
     rig.play(&[], RATE / 10);
     rig.play(&[48, 55, 64].map(|key| Message::note_on(0, key, 0.9)), RATE / 10);
     shoot(rig, "space");
+}
+
+fn tour_input(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
+    rig.click("Layer B");
+    rig.click("Add Input");
+    shoot(rig, "input-silent");
+    rig.drag("The gate's threshold", egui::vec2(0.0, -130.0));
+    let (tone, mut out) = (sine(220.0, RATE as u32, RATE / 50), [[0.0; RATE / 50]; 2]);
+    for frame in 0..290 {
+        let level = if frame % 110 < 12 { 0.6 - 0.04 * (frame % 110) as f32 } else { 0.0003 };
+        let (voice, [left, right]): (Vec<_>, _) =
+            (tone.iter().map(|sample| sample * level).collect(), &mut out);
+        rig.rack.process_with(Some([&voice; 2]), &mut [left, right], []);
+        rig.window.step();
+    }
+    shoot(rig, "input");
+}
+
+fn tour_link(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
+    let mut meeting = relay::Meeting::new();
+    rig.click("Layer B");
+    rig.click("Add Link");
+    shoot(rig, "link-idle");
+    meeting.join(rig);
+    meeting.play(rig, 1.5);
+    shoot(rig, "link");
 }
 
 fn tour_scripts(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {

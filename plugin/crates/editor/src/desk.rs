@@ -9,6 +9,7 @@ use consort_rack::formats::has_extension;
 use consort_rack::{AttachmentKey, LAYER_KEYS, LAYERS, Loaded, Patch, PresetSource};
 use egui::Color32;
 
+use crate::call::Call;
 use crate::library::{Done, Library};
 use crate::monitor::Monitor;
 use crate::origin::Origin;
@@ -46,6 +47,7 @@ pub struct Desk {
     pub reloader: Reloader,
     pub preferences: Remembered,
     pub origin: Origin,
+    pub call: Call,
     pub layer: usize,
     pub page: Page,
     pub is_browsing: bool,
@@ -73,6 +75,7 @@ impl Desk {
             reloader,
             preferences: Remembered::new(folders),
             origin: Origin::unknown(sound.patch()),
+            call: Call::default(),
             layer: 0,
             page: Page::Instrument,
             is_browsing: false,
@@ -115,6 +118,7 @@ impl Desk {
             self.assign_controller(index, Some(number));
             self.learn(None);
         }
+        self.call.follow(&self.sound);
         self.routing = Routing::of(&self.sound, &self.monitor, self.layer);
     }
 
@@ -160,7 +164,13 @@ impl Desk {
         }
     }
 
-    fn take_up(&mut self, preset: Patch, source: Option<PresetSource>) {
+    fn take_up(&mut self, mut preset: Patch, source: Option<PresetSource>) {
+        if !self.call.carry_over(&mut preset, self.sound.patch()) {
+            self.tell(
+                Severity::Warning,
+                "This preset uses all four layers, so you have left the room.".to_owned(),
+            );
+        }
         let patch = self.origin.load(source, preset, self.sound.patch());
         self.sound.replace(patch, Change::Load);
         if self.sound.kind(self.layer).is_none() {
@@ -174,6 +184,7 @@ impl Desk {
             || self.library.listing.is_busy()
             || self.preferences.errands.is_busy()
             || self.chooser.is_busy()
+            || self.call.is_dialling()
             || self.awaits_a_picture
             || (0..LAYERS).any(|layer| self.sound.patch().readiness(layer).is_loading())
     }

@@ -5,6 +5,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "pictures needn't have the same bits everywhere")]
 
+mod call;
 mod desk;
 mod errands;
 mod host;
@@ -95,6 +96,8 @@ impl Editor {
         desk.reloader.follow(desk.sound.patch());
         if desk.is_busy() {
             ui.ctx().request_repaint_after(REFRESH / 2);
+        } else if desk.call.report.is_some() {
+            ui.ctx().request_repaint_after(8 * REFRESH);
         }
     }
 
@@ -109,6 +112,7 @@ impl Editor {
         desk.learn(None);
         desk.library.errands.forget();
         desk.chooser.close();
+        desk.call.close();
         (desk.entry, desk.save_form, desk.raw_form, desk.monitor) = Default::default();
         desk.sound.remote(|remote| remote.set_watching(false));
     }

@@ -1,4 +1,4 @@
-//! What all of a user's editors share: the window's size and zoom, and the favourites.
+//! What all of a user's editors share: the window's size and zoom, the favourites and the last room.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use egui::{Vec2, vec2};
 use serde::{Deserialize, Serialize};
 
+use crate::call::Address;
 use crate::{Errands, Folders, store};
 
 /// The least room in which all of the editor is seen, in points. In less, it scrolls.
@@ -24,11 +25,18 @@ pub struct Preferences {
     pub(crate) favourites: BTreeSet<String>,
     /// Where a file was last chosen.
     pub(crate) folder: Option<String>,
+    pub(crate) link: Address,
 }
 
 impl Default for Preferences {
     fn default() -> Self {
-        Self { zoom: 100, size: [1200, 780], favourites: BTreeSet::new(), folder: None }
+        Self {
+            zoom: 100,
+            size: [1200, 780],
+            favourites: BTreeSet::new(),
+            folder: None,
+            link: Address::default(),
+        }
     }
 }
 

@@ -50,6 +50,7 @@ pub fn value(param: &Param, value: f32) -> String {
         (Range::WholeOrAuto(_), _) if is_least => "Auto".to_owned(),
         (_, Unit::None) if is_least && is_ours(".channel") => "All".to_owned(),
         (_, Unit::Db) if is_least && is_ours(".level") => "−inf dB".to_owned(),
+        (_, Unit::Db) if is_least && is_ours(".gate") => "Off".to_owned(),
         (_, Unit::Db) => format!("{} dB", number((10.0 * value).round() / 10.0)),
         (_, Unit::Key) => key_name(value as u8),
         (_, Unit::Hz) if value >= 1e3 => format!("{} kHz", number(value / 1e3)),

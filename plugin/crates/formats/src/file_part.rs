@@ -6,6 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::memory;
+
 /// Real files have a few dozen.
 const MAX_CHUNKS: usize = 4096;
 
@@ -13,9 +15,15 @@ const MAX_CHUNKS: usize = 4096;
 /// host may have only 256 handles.
 #[derive(Clone, Debug)]
 pub struct FilePart {
-    path: Arc<Path>,
+    whole: Whole,
     pub bytes: Range<u64>,
     position: u64,
+}
+
+#[derive(Clone, Debug)]
+enum Whole {
+    OnDisk(Arc<Path>),
+    InMemory(memory::Bytes),
 }
 
 /// One chunk of a RIFF or IFF file.
@@ -29,10 +37,19 @@ pub struct Chunk {
 
 impl FilePart {
     pub fn whole(path: &Path) -> io::Result<Self> {
+        if let Some(all) = memory::bytes_at(path) {
+            return Ok(Self {
+                bytes: 0..all.len() as u64,
+                whole: Whole::InMemory(all),
+                position: 0,
+            });
+        }
         let found = path.metadata()?;
         // Reading a pipe or a device might never end.
         match found.is_file() {
-            true => Ok(Self { path: path.into(), bytes: 0..found.len(), position: 0 }),
+            true => {
+                Ok(Self { whole: Whole::OnDisk(path.into()), bytes: 0..found.len(), position: 0 })
+            }
             false => Err(io::Error::other("it is not a regular file")),
         }
     }
@@ -45,7 +62,7 @@ impl FilePart {
     pub fn part(&self, range: Range<u64>) -> Self {
         let [start, end] = [range.start, range.end.max(range.start)]
             .map(|at| self.bytes.start + at.min(self.len()));
-        Self { path: Arc::clone(&self.path), bytes: start..end, position: 0 }
+        Self { whole: self.whole.clone(), bytes: start..end, position: 0 }
     }
 
     /// Its first bytes, or all if it has fewer.
@@ -87,9 +104,16 @@ pub fn find<'a>(chunks: &'a [Chunk], id: &[u8; 4]) -> Option<&'a Chunk> {
 impl Read for FilePart {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted = self.len().saturating_sub(self.position).min(buffer.len() as u64) as usize;
-        let mut file = File::open(&self.path)?;
-        file.seek(SeekFrom::Start(self.bytes.start + self.position.min(self.len())))?;
-        let count = file.read(&mut buffer[..wanted])?;
+        let (start, buffer) =
+            (self.bytes.start + self.position.min(self.len()), &mut buffer[..wanted]);
+        let count = match &self.whole {
+            Whole::InMemory(all) => (&all[start as usize..]).read(buffer)?,
+            Whole::OnDisk(path) => {
+                let mut file = File::open(path)?;
+                file.seek(SeekFrom::Start(start))?;
+                file.read(buffer)?
+            }
+        };
         self.position += count as u64;
         Ok(count)
     }

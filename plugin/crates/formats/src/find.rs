@@ -157,7 +157,7 @@ impl Finder {
                 .any(|known| is_on_a_network(&known.to) && path.starts_with(&known.to))
         {
             return Err(Error::Network);
-        } else if path.exists() {
+        } else if crate::memory::bytes_at(path).is_some() || path.exists() {
             return Ok(path.to_owned());
         }
         let mut found = PathBuf::new();

@@ -4,6 +4,7 @@ pub mod audio;
 pub mod bank;
 mod file_part;
 pub mod find;
+mod memory;
 pub mod midi;
 mod riff;
 pub mod scala;
@@ -15,6 +16,8 @@ pub mod wavetable;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+
+pub use memory::MemoryFile;
 
 /// A file's bytes, but at most one more than a song, table or text may have, so that a huge one is refused
 /// quickly.

@@ -1,5 +1,6 @@
 //! Consort's built-in instruments, one folder each.
 
+pub mod input;
 pub mod piano;
 pub mod pluck;
 pub mod recording;
@@ -12,6 +13,7 @@ pub mod synth;
 pub mod wind;
 
 use consort_core::instrument::Kind;
+pub use input::{Input, Link};
 pub use piano::Piano;
 pub use pluck::Pluck;
 pub use routes::{Dials, Routed, Sources};
@@ -34,4 +36,6 @@ pub const ALL: &[Kind] = &[
     Kind::of::<Pluck>(),
     Kind::of::<Sfx>(),
     Kind::of::<Wind>(),
+    Kind::of::<Input>(),
+    Kind::of::<Link>(),
 ];

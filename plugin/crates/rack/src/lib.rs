@@ -19,6 +19,7 @@
 //! A game plays its clips through the rack's [`tracks`].
 
 mod bounce;
+pub mod buffers;
 mod catalog;
 mod controllers;
 mod demo;
@@ -40,5 +41,7 @@ pub use controllers::{Controllers, Moves};
 pub use demo::{demo_song, one_note};
 pub use patch::{FORMAT, Loaded, Patch, PatchError, Remark};
 pub use presets::{DEFAULT_PRESET, PresetError, PresetSource, Presets};
-pub use rack::{LayerMeters, Layers, Loader, Meters, Options, Rack, Remote, velocity_response};
+pub use rack::{
+    LayerMeters, Layers, Loader, Meters, Options, Rack, Remote, Sent, velocity_response,
+};
 pub use score::{Cue, Score};

@@ -20,7 +20,7 @@ pub struct Taps(Vec<f32>);
 
 pub static SHARED: LazyLock<Taps> = LazyLock::new(|| {
     let mut taps = vec![0.0; (PHASES + 1) * STRIDE + QUANTUM];
-    for (phase, row) in taps.chunks_exact_mut(STRIDE).enumerate() {
+    for (phase, row) in taps.as_chunks_mut::<STRIDE>().0.iter_mut().enumerate() {
         for (tap, weight) in row[QUANTUM..].iter_mut().enumerate() {
             let frames = tap as f64 - (TAPS / 2 - 1) as f64 - phase as f64 / PHASES as f64;
             let edge = frames / (TAPS / 2) as f64;

@@ -1,6 +1,7 @@
 //! Reading recorded sound at another speed. Positions and steps count frames, with 32 bits of
 //! fraction.
 
+mod converter;
 mod long;
 mod short;
 
@@ -8,6 +9,7 @@ use std::ops::Range;
 
 use fearless_simd::{f32x4, prelude::*};
 
+pub use self::converter::Converter;
 use crate::{QUANTUM, Quantum};
 
 /// One frame.

@@ -1,5 +1,7 @@
 //! The instruments' own pages. A new instrument gets a module here, and a line in [`Panels::show`].
 
+mod input;
+mod link;
 mod parts;
 mod plain;
 mod sampler;
@@ -9,7 +11,7 @@ mod strings;
 mod synth;
 mod wind;
 
-use consort_instruments::{Piano, Pluck, Sampler, Sfx, Synth, Wind};
+use consort_instruments::{Input, Link, Piano, Pluck, Sampler, Sfx, Synth, Wind};
 use consort_rack::LAYER_KEYS;
 use consort_rack::core::instrument::Instrument;
 use consort_script::Script;
@@ -26,10 +28,11 @@ pub struct Panels {
     strings: strings::Panel,
     sfx: sfx::Panel,
     wind: wind::Panel,
+    input: input::Panel,
 }
 
 impl Panels {
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, rect: Rect) {
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, mut rect: Rect) {
         let Some(kind) = desk.sound.kind(desk.layer) else {
             return offer_instruments(ui, desk, rect);
         };
@@ -41,6 +44,16 @@ impl Panels {
             Pluck::KEY => self.strings.show_pluck(ui, desk, rect, &prefix),
             Sfx::KEY => self.sfx.show(ui, desk, rect, &prefix),
             Wind::KEY => self.wind.show(ui, desk, rect, &prefix),
+            Input::KEY => self.input.show(ui, desk, (rect, input::HINT), &prefix),
+            Link::KEY => {
+                link::show(ui, desk, rect.cut_top(link::HEIGHT));
+                self.input.show(
+                    ui,
+                    desk,
+                    (rect, "The room's other members are heard here."),
+                    &prefix,
+                );
+            }
             Script::KEY => script::show(ui, desk, rect),
             _ => plain::show(ui, desk, rect, &prefix),
         }

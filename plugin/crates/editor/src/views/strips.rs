@@ -26,6 +26,9 @@ pub fn failure(desk: &Desk, layer: usize) -> Option<String> {
 }
 
 fn status(desk: &Desk, layer: usize) -> (&'static str, Color32) {
+    if desk.call.report.is_some() && desk.sound.kind(layer).is_some_and(|kind| kind.is_guest) {
+        return ("On air", theme::BAD);
+    }
     match desk.sound.patch().readiness(layer) {
         Readiness::Opening | Readiness::Loading(_) => return ("Loading", theme::WARNING),
         Readiness::Incomplete(_) => return ("Missing", theme::WARNING),

@@ -5,7 +5,7 @@ pub(crate) mod choice;
 pub(crate) mod control;
 pub(crate) mod entry;
 pub(crate) mod knob;
-pub(crate) mod meter;
+pub mod meter;
 pub(crate) mod plot;
 pub(crate) mod slider;
 mod text;
@@ -16,8 +16,8 @@ use egui::{
 };
 
 pub use self::button::{Button, dropdown, menu, menu_item};
-pub(crate) use self::text::select_all;
 pub use self::text::{Text, field};
+pub(crate) use self::text::{secret_field, select_all};
 use crate::{Divide, theme};
 
 const HEADER_HEIGHT: f32 = 30.0;

@@ -75,7 +75,16 @@ impl Text {
 
 /// One line to type in.
 pub fn field(ui: &mut Ui, rect: Rect, name: &str, text: &mut String) -> Response {
-    let edit = TextEdit::singleline(text).id_salt(name).hint_text(name).char_limit(1024);
+    place_field(ui, rect, name, TextEdit::singleline(text))
+}
+
+/// The same for a secret, which is neither shown nor copied.
+pub fn secret_field(ui: &mut Ui, rect: Rect, name: &str, text: &mut String) -> Response {
+    place_field(ui, rect, name, TextEdit::singleline(text).password(true))
+}
+
+fn place_field(ui: &mut Ui, rect: Rect, name: &str, edit: TextEdit<'_>) -> Response {
+    let edit = edit.id_salt(name).hint_text(name).char_limit(1024);
     let edit = edit.margin(Margin::symmetric(8, 2)).align(Align2::LEFT_CENTER);
     ui.place(rect, edit).accessible_name(name)
 }

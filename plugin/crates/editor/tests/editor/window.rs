@@ -68,7 +68,7 @@ fn no_text_is_cut_short_or_lies_on_another_at_any_size() {
                 rig.window.step();
                 assert_texts_fit(rig, &format!("{size}"));
             });
-            for kind in ["sampler", "piano", "pluck", "sfx", "wind", "script"] {
+            for kind in ["sampler", "piano", "pluck", "sfx", "wind", "input", "link", "script"] {
                 let mut other = patch.clone();
                 other.set("a.processor", kind).unwrap();
                 assert_texts_fit(&rig_of_size(other, size), &format!("the {kind} at {size}"));
@@ -124,11 +124,23 @@ fn every_parameter_has_a_control_with_its_name_that_the_tab_key_reaches() {
         rig.click("Matrix page");
         tab_round(&mut rig);
     }
+    for kind in ["input", "link"] {
+        tab_round(&mut Rig::new(saw(&format!("a.processor={kind}"))));
+    }
     for param in consort_script::catalog().params() {
         let is_another_layers = param.key.starts_with(['b', 'c', 'd'])
-            && [".synth.", ".sampler.", ".piano.", ".pluck.", ".sfx.", ".wind."]
-                .iter()
-                .any(|kind| param.key[1..].starts_with(kind));
+            && [
+                ".synth.",
+                ".sampler.",
+                ".piano.",
+                ".pluck.",
+                ".sfx.",
+                ".wind.",
+                ".input.",
+                ".link.",
+            ]
+            .iter()
+            .any(|kind| param.key[1..].starts_with(kind));
         // A slot has a control once a script has put a knob there, which its own tests show.
         assert!(
             is_another_layers || param.is_slot() || reached.contains(&param.name),

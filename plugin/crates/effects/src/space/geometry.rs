@@ -93,6 +93,19 @@ pub enum DistanceModel {
     ExponentClamped,
 }
 
+impl DistanceModel {
+    /// What each is called in a patch.
+    pub const NAMES: &'static [(&'static str, Self)] = &[
+        ("none", Self::None),
+        ("inverse", Self::Inverse),
+        ("inverse_clamped", Self::InverseClamped),
+        ("linear", Self::Linear),
+        ("linear_clamped", Self::LinearClamped),
+        ("exponent", Self::Exponent),
+        ("exponent_clamped", Self::ExponentClamped),
+    ];
+}
+
 /// Where a sound is, and how it carries. The defaults are OpenAL's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Source {

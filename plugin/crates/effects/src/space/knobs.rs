@@ -8,15 +8,6 @@ use super::{DistanceModel, Listener, Mode, Source, Vector};
 
 const MODES: &[(&str, Mode)] =
     &[("off", Mode::Off), ("pan", Mode::Pan), ("binaural", Mode::Binaural)];
-const MODELS: &[(&str, DistanceModel)] = &[
-    ("none", DistanceModel::None),
-    ("inverse", DistanceModel::Inverse),
-    ("inverse_clamped", DistanceModel::InverseClamped),
-    ("linear", DistanceModel::Linear),
-    ("linear_clamped", DistanceModel::LinearClamped),
-    ("exponent", DistanceModel::Exponent),
-    ("exponent_clamped", DistanceModel::ExponentClamped),
-];
 
 /// Evenly spaced, so that a straight line of automation is a steady speed.
 const fn coordinate(name: &'static str) -> Dial {
@@ -42,7 +33,7 @@ knobs! {
         /// How far back it is. In front of the listener is below zero.
         "z" => z: f32 = coordinate("Z"),
         /// How its level falls with distance. A clamped model holds that between the next two.
-        "model" => model: DistanceModel = Choice::new("Model", MODELS, DistanceModel::InverseClamped),
+        "model" => model: DistanceModel = Choice::new("Model", DistanceModel::NAMES, DistanceModel::InverseClamped),
         /// The distance at which it has its own level.
         "reference" => reference_m: f32 = distance("Reference", 1.0),
         /// Past this a clamped model falls no further. A linear one with a rolloff of 1 is silent here.

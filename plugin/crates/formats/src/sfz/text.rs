@@ -61,7 +61,7 @@ fn is_in_name(letter: char) -> bool {
 /// The name of the opcode that `text` begins with, and what follows its `=`.
 fn opcode(text: &str) -> Option<(&str, &str)> {
     let (name, rest) = text.split_at(text.find(|letter| !is_in_name(letter))?);
-    Some((name, rest.trim_start().strip_prefix('=')?)).filter(|_| !name.is_empty())
+    (!name.is_empty()).then_some((name, rest.trim_start().strip_prefix('=')?))
 }
 
 /// The name of the header that `text` begins with, and what follows it.

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use consort_core::instrument::Kind;
 use consort_core::{Attached, Link, Readiness, Resource, Storage};
 use consort_formats::find::{self, Finder};
 
 use super::{Patch, Remark};
-use crate::LAYERS;
+use crate::{LAYER_KEYS, LAYERS};
 
 const POLL: Duration = Duration::from_millis(1);
 
@@ -59,6 +60,25 @@ impl Patch {
     pub fn in_use<T: Resource>(&self) -> impl Iterator<Item = (usize, &T)> {
         let all = (0..LAYERS).flat_map(|layer| self.attachments_of(layer));
         all.filter_map(|index| Some((index, self.attached(index).get()?)))
+    }
+
+    /// Whether any layer's instrument reads the rack's input.
+    pub fn listens(&self) -> bool {
+        (0..LAYERS).any(|layer| self.kind(layer).is_some_and(Kind::hears_the_input))
+    }
+
+    /// The first layer that plays what comes over the rack's wire.
+    pub fn guest_layer(&self) -> Option<usize> {
+        (0..LAYERS).find(|&layer| self.kind(layer).is_some_and(|kind| kind.is_guest))
+    }
+
+    /// The same, after the last empty layer has been made one if there is none.
+    pub fn make_guest_layer(&mut self) -> Option<usize> {
+        self.guest_layer().or_else(|| {
+            let layer = (0..LAYERS).rfind(|&layer| self.kind(layer).is_none())?;
+            let guest = self.catalog.kinds().iter().find(|kind| kind.is_guest)?.key;
+            self.set(&format!("{}.processor", LAYER_KEYS[layer]), guest).ok().and(Some(layer))
+        })
     }
 
     /// How far the files that a layer plays have come.

@@ -11,6 +11,8 @@ pub const LEVEL: Dial = Dial::linear("Level", Unit::Db, SILENT_DB, 24.0, 0.0);
 
 pub struct Fader {
     targets: [f32; 2],
+    /// A further gain.
+    pub trim: f32,
     gains: [Smoother; 2],
     smoothing: Smoothing,
     /// Whether the last quantum was heard. After a silence the gains needn't glide.
@@ -20,7 +22,7 @@ pub struct Fader {
 impl Fader {
     pub fn new(sample_rate: f32) -> Self {
         let smoothing = Smoothing::knob(sample_rate);
-        Self { targets: [1.0; 2], gains: Default::default(), smoothing, heard: false }
+        Self { targets: [1.0; 2], trim: 1.0, gains: Default::default(), smoothing, heard: false }
     }
 
     pub fn aim(&mut self, level_db: f32, pan: f32, muted: bool) {
@@ -40,11 +42,12 @@ impl Fader {
     /// Moves on by a quantum, and returns the left and right gains for that.
     #[inline(always)]
     pub fn advance<S: Simd>(&mut self, simd: S) -> [Frames<S>; 2] {
+        let targets = self.targets.map(|target| target * self.trim);
         if !std::mem::replace(&mut self.heard, true) {
-            self.gains = self.targets.map(Smoother::at);
+            self.gains = targets.map(Smoother::at);
         }
         let mut ramps = [Frames::splat(simd, 0.0); 2];
-        for ((ramp, gain), target) in ramps.iter_mut().zip(&mut self.gains).zip(self.targets) {
+        for ((ramp, gain), target) in ramps.iter_mut().zip(&mut self.gains).zip(targets) {
             *ramp = Frames::ramp(simd, gain.value(), gain.follow(target, self.smoothing));
         }
         ramps

@@ -79,6 +79,8 @@ pub struct Layer {
     /// Unless it is told something, it has nothing to do before this frame.
     idle_until: u64,
     tail_s: f32,
+    /// Whether what it has rendered last may hold sound from the wire.
+    pub has_guest: bool,
 }
 
 impl Layer {
@@ -113,6 +115,7 @@ impl Layer {
             simd: setup.simd,
             idle_until: 0,
             tail_s: 0.0,
+            has_guest: false,
         }
     }
 
@@ -263,17 +266,19 @@ impl Layer {
     pub fn render(
         &mut self,
         runner: &mut Runner,
-        (situation, input, hrtf): (&Situation, &Stereo, &Attached),
+        (situation, inputs, hrtf): (&Situation, [&Stereo; 2], &Attached),
         [out, spare]: &mut [Rendered; 2],
         start_frame: u64,
     ) -> bool {
         if let Some(kind) = self.selected {
             self.places[kind].brief(situation);
-            self.places[kind].hear(input);
+            self.places[kind].hear(inputs);
         }
-        let mut sounding = false;
+        let (mut sounding, mut has_guest) = (false, false);
         // Two places sound together only while one fades out for the other.
         for place in self.places.iter_mut().filter(|place| place.is_due(start_frame)) {
+            place.hear(inputs);
+            has_guest |= place.is_guest;
             if !sounding {
                 sounding = place.run(runner, out, start_frame);
             } else if place.run(runner, spare, start_frame) {
@@ -284,6 +289,8 @@ impl Layer {
                 });
             }
         }
+        // What is still on its way through space is a guest's too.
+        self.has_guest = has_guest || (self.has_guest && self.placement.is_busy());
         let sounding = self.placement.process((self.simd, hrtf), out, sounding);
         if !sounding {
             self.fader.rest();

@@ -3,11 +3,12 @@
 use consort_core::instrument::MACROS;
 use consort_core::params::{Dial, Group, Knobs, Switch, Unit, Values};
 use consort_core::{Attached, knobs};
+use consort_dsp::Frames;
 use consort_dsp::simd::Simd;
 use consort_effects::space::ListenerKnobs;
 use consort_effects::{OutputKnobs, OutputStage, Stereo};
 
-use super::fader::{Fader, LEVEL, scale};
+use super::fader::{Fader, LEVEL};
 use crate::tuning;
 
 knobs! {
@@ -68,6 +69,11 @@ impl Master {
         self.fader.aim(self.knobs.level_db, 0.0, self.knobs.muted);
     }
 
+    /// A gain that is no part of the patch.
+    pub fn set_volume(&mut self, gain: f32) {
+        self.fader.trim = gain;
+    }
+
     pub fn macros(&self) -> [f32; MACROS] {
         self.knobs.macros.map(|knobs| knobs.value)
     }
@@ -87,10 +93,15 @@ impl Master {
         self.output.reset();
     }
 
+    /// Moves on by a quantum, and returns the left and right gains of its level.
+    #[inline(always)]
+    pub fn gains<S: Simd>(&mut self, simd: S) -> [Frames<S>; 2] {
+        self.fader.advance(simd)
+    }
+
     /// Returns whether the mix passed the output stage's ceiling.
     #[inline(always)]
-    pub fn process<S: Simd>(&mut self, simd: S, pairs: &mut [Stereo]) -> bool {
-        scale(pairs, self.fader.advance(simd));
+    pub fn limit<S: Simd>(&mut self, simd: S, pairs: &mut [Stereo]) -> bool {
         self.output.process(simd, &self.knobs.output, pairs.as_flattened_mut())
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use consort_core::instrument::Settings;
+use consort_core::instrument::{Kind, Settings};
 use consort_core::notes::{Channels, Event, Message, Situation};
 use consort_core::{Attached, Background, Patience, Runner, Setup};
 use consort_dsp::{Dip, SimdLevel, vectorize};
@@ -13,13 +13,16 @@ use consort_effects::space::{Layout, Listener, Stage, Viewpoint};
 use consort_effects::{Bus, Chain, Sends, Stereo};
 
 use super::fader::scale;
+use super::intake::Intake;
 use super::layer::{Layer, Rendered};
 use super::lead::Lead;
 use super::master::Master;
 use super::meters::{Ballistics, Meters};
+use super::outlet::{Outlet, Sent};
 use super::placement::{self, Scene};
 use super::{Layers, Options};
-use crate::catalog::LayerIndices;
+use crate::buffers::Playback;
+
 use crate::tracks::{Deck, Tracks};
 use crate::{Catalog, LAYERS, Patch};
 
@@ -30,29 +33,34 @@ pub struct Mixer {
     runner: Runner,
     lead: Lead,
     pub situation: Situation,
-    /// What has come in during the quantum that is rendered next.
-    pub input: Stereo,
-    /// Whether any layer reads that.
-    pub listens: bool,
+    pub intake: Intake,
     layers: [Layer; LAYERS],
     /// For each pair of speakers. Only the first has anything on its sends.
     effects: Box<[Chain]>,
-    master: Master,
+    pub master: Master,
     stage: Stage,
     hrtf: Attached,
     /// What a game says, and who hears by that or by the patch.
     scene: Scene,
     viewpoint: Viewpoint,
     pub deck: Option<Box<Deck>>,
-    /// Whether the layers or the effects were heard in the last quantum, and whether the tracks were.
+    pub playback: Option<Box<Playback>>,
+    pub outlet: Box<Option<Outlet>>,
+    /// What has come over that for this quantum, and whether any layer plays it.
+    from_wire: Stereo,
+    has_guest: bool,
+    /// Whether the layers or the effects were heard in the last quantum, and whether the tracks or the
+    /// playback buffer were.
     patch_sounds: bool,
     tracks_sound: bool,
     /// The generation of the patch that sounds, and of the one that is to.
     patch: Dip<u64>,
     wanted_patch: u64,
     scratch: [Rendered; 2],
-    mixes: Box<[Bus]>,
-    sends: Sends,
+    /// By pair of speakers: the layers, and those among them that are guests.
+    mixes: [Box<[Bus]>; 2],
+    /// Nothing listens to the second, which is the guests'.
+    sends: [Sends; 2],
     ballistics: Ballistics,
     /// `None` while nobody watches.
     pub meters: Option<Meters>,
@@ -81,8 +89,7 @@ impl Mixer {
             runner: Runner::new(setup, pace, background, Box::new(move || tended.tend())),
             lead: Lead::new(patience, sample_rate),
             situation: Situation::new(sample_rate),
-            input: Stereo::default(),
-            listens: false,
+            intake: Intake::new(sample_rate),
             layers,
             effects: (0..layout.pairs()).map(|_| Chain::new(sample_rate, simd)).collect(),
             stage,
@@ -90,6 +97,10 @@ impl Mixer {
             scene: Scene::default(),
             viewpoint: Listener::default().into(),
             deck: None,
+            playback: None,
+            outlet: Box::default(),
+            from_wire: Stereo::default(),
+            has_guest: false,
             patch_sounds: false,
             tracks_sound: false,
             master: Master::new(
@@ -100,8 +111,8 @@ impl Mixer {
             patch: Dip::new(settings.generation, sample_rate),
             wanted_patch: settings.generation,
             scratch: Default::default(),
-            mixes: vec![Bus::default(); layout.pairs()].into(),
-            sends: Sends::default(),
+            mixes: [0; 2].map(|_| vec![Bus::default(); layout.pairs()].into()),
+            sends: Default::default(),
             ballistics: Ballistics::new(sample_rate),
             meters: None,
             watched,
@@ -125,6 +136,8 @@ impl Mixer {
     pub fn begin_block(&mut self, first_frame: u64, frames: usize) -> bool {
         self.runner.begin_block(frames);
         self.lead.begin_block(frames);
+        self.intake.is_sent =
+            (*self.outlet).as_ref().is_some_and(|outlet| outlet.sent == Sent::Input);
         let Some(deck) = &mut self.deck else { return false };
         let scene = deck.begin_block(first_frame);
         if let Some(scene) = scene {
@@ -197,10 +210,10 @@ impl Mixer {
                 }
             }
         }
-        let listens = |layer: &LayerIndices| {
-            layer.selected(&settings.values).is_some_and(|kind| self.catalog.kinds()[kind].listens)
-        };
-        self.listens = self.catalog.layers.iter().any(listens);
+        let kinds = self.catalog.layers.iter().filter_map(|layer| layer.selected(&settings.values));
+        let mut kinds = kinds.map(|kind| &self.catalog.kinds()[kind]);
+        self.intake.is_wanted = kinds.clone().any(Kind::hears_the_input);
+        self.has_guest = kinds.any(|kind| kind.is_guest);
         let any_is_soloed = self.layers.iter().any(Layer::is_soloed);
         self.layers.iter_mut().for_each(|layer| layer.aim_fader(any_is_soloed));
         if had_mpe != self.master.knobs.mpe {
@@ -229,10 +242,11 @@ impl Mixer {
 
     /// Turns the song back. Call [`restart_layers`](Self::restart_layers) next.
     pub fn reset(&mut self) {
-        self.input = Stereo::default();
+        self.intake.clear();
         self.situation.apply(&Event { frame: 0, message: Message::Reset });
         (self.patch_sounds, self.tracks_sound) = (false, false);
         self.deck.iter_mut().for_each(|deck| deck.clear());
+        self.playback.iter_mut().for_each(|playback| playback.clear());
         self.fall_silent();
         self.patch.jump(self.patch.setting());
         self.lead.reset();
@@ -244,10 +258,52 @@ impl Mixer {
 
     /// Fills each pair of `out`, which arrives zeroed, and returns whether they hold sound.
     pub fn render(&mut self, out: &mut [Stereo], start_frame: u64) -> bool {
+        let mut outlet = (*self.outlet).as_mut().filter(|outlet| outlet.is_live());
+        outlet.iter_mut().for_each(|outlet| outlet.receive(&mut self.from_wire));
+        let sent = outlet.map(|outlet| outlet.sent);
+        let mut outgoing = (sent == Some(Sent::Input)).then_some(self.intake.block);
+
+        self.intake.complete(self.simd);
         self.render_layers(start_frame);
+        self.intake.clear();
+        self.apply_effects(out);
+        self.add_tracks(out, start_frame);
+        let mut own = (sent == Some(Sent::Output)).then(|| out[0]);
+        self.add_guests(out);
+
+        let is_sounding = self.patch_sounds || self.tracks_sound;
+        if is_sounding {
+            vectorize!(self.simd, simd => {
+                let gains = self.master.gains(simd);
+                scale(out, gains);
+                scale(own.as_mut_slice(), gains);
+                let is_over = self.master.limit(simd, out);
+                if let Some(meters) = &mut self.meters {
+                    meters.overs += u64::from(is_over);
+                    self.ballistics.follow(simd, &out[0], &mut meters.peaks);
+                }
+            });
+            Layout::arrange(out);
+        } else {
+            self.master.rest();
+            self.meters.iter_mut().for_each(|meters| meters.peaks = [0.0; 2]);
+        }
+        if let (Some(outlet), Some(block)) = (&mut *self.outlet, outgoing.as_mut().or(own.as_mut()))
+        {
+            // Without a Link layer, nothing would show the user that others listen.
+            if !self.has_guest {
+                *block = Stereo::default();
+            }
+            vectorize!(self.simd, simd => outlet.send(simd, block));
+        }
+        is_sounding
+    }
+
+    #[inline(always)]
+    fn apply_effects(&mut self, out: &mut [Stereo]) {
         self.patch_sounds = false;
-        for (pair, (chain, mix)) in self.effects.iter_mut().zip(&mut self.mixes).enumerate() {
-            let failed = chain.process(&self.situation.transport, mix, &mut self.sends);
+        for (pair, (chain, mix)) in self.effects.iter_mut().zip(&mut self.mixes[0]).enumerate() {
+            let failed = chain.process(&self.situation.transport, mix, &mut self.sends[0]);
             if failed != 0 {
                 self.processors.note_failed_effects(failed);
                 self.runner.wake();
@@ -259,6 +315,10 @@ impl Mixer {
         if self.patch_sounds && !self.patch.is_level() {
             vectorize!(self.simd, simd => scale(out, [self.patch.gains(simd); 2]));
         }
+    }
+
+    #[inline(always)]
+    fn add_tracks(&mut self, out: &mut [Stereo], start_frame: u64) {
         self.tracks_sound = self.deck.as_mut().filter(|deck| deck.is_busy()).is_some_and(|deck| {
             deck.render(
                 self.simd,
@@ -267,21 +327,22 @@ impl Mixer {
                 start_frame,
             )
         });
-
-        if !(self.patch_sounds || self.tracks_sound) {
-            self.master.rest();
-            self.meters.iter_mut().for_each(|meters| meters.peaks = [0.0; 2]);
-            return false;
+        if let Some(playback) = self.playback.as_mut().filter(|playback| playback.is_busy()) {
+            playback.render(&mut out[0]);
+            self.tracks_sound = true;
         }
-        vectorize!(self.simd, simd => {
-            let is_over = self.master.process(simd, out);
-            if let Some(meters) = &mut self.meters {
-                meters.overs += u64::from(is_over);
-                self.ballistics.follow(simd, &out[0], &mut meters.peaks);
-            }
-        });
-        Layout::arrange(out);
-        true
+    }
+
+    #[inline(always)]
+    fn add_guests(&mut self, out: &mut [Stereo]) {
+        for (guests, out) in self.mixes[1].iter_mut().zip(out).filter(|(bus, _)| bus.sounding) {
+            vectorize!(self.simd, simd => {
+                out[0].mix(guests.block[0].load(simd));
+                out[1].mix(guests.block[1].load(simd));
+            });
+            (guests.sounding, self.patch_sounds) = (false, true);
+            self.sends[1].iter_mut().for_each(|send| send.sounding = false);
+        }
     }
 
     #[inline(always)]
@@ -289,14 +350,15 @@ impl Mixer {
         self.patch.follow(self.wanted_patch);
         for (index, layer) in self.layers.iter_mut().enumerate() {
             let peaks = self.meters.as_mut().map(|meters| &mut meters.layers[index].peaks);
-            let given = (&self.situation, &self.input, &self.hrtf);
+            let given = (&self.situation, [&self.intake.block, &self.from_wire], &self.hrtf);
             if layer.is_due(start_frame)
                 && layer.render(&mut self.runner, given, &mut self.scratch, start_frame)
             {
                 vectorize!(self.simd, simd => {
                     // The effects hear a new patch fade in too, or its onset would echo.
                     let dip = if self.patch.is_level() { None } else { Some(self.patch.gains(simd)) };
-                    layer.mix_into(simd, (&mut self.scratch[0], dip), &mut self.mixes, &mut self.sends);
+                    let whose = usize::from(layer.has_guest);
+                    layer.mix_into(simd, (&mut self.scratch[0], dip), &mut self.mixes[whose], &mut self.sends[whose]);
                     if let Some(peaks) = peaks {
                         self.ballistics.follow(simd, &self.scratch[0][0], peaks);
                     }
@@ -309,7 +371,8 @@ impl Mixer {
 
     /// Whether all is silent, and stays so until it is told something.
     pub fn is_idle(&self) -> bool {
-        let has_tracks = self.deck.as_ref().is_some_and(|deck| deck.is_busy());
+        let has_tracks = self.deck.as_ref().is_some_and(|deck| deck.is_busy())
+            || self.playback.as_ref().is_some_and(|playback| playback.is_busy());
         !(self.patch_sounds || self.tracks_sound || has_tracks)
             && self.layers.iter().all(Layer::is_idle)
     }

@@ -1,12 +1,14 @@
 //! The rack as a host sees it: blocks of any size, cut into quanta on the rack's own clock.
 
 mod fader;
+mod intake;
 mod layer;
 mod layers;
 mod lead;
 mod master;
 mod meters;
 mod mixer;
+mod outlet;
 mod place;
 mod placement;
 mod remote;
@@ -20,7 +22,7 @@ use consort_core::instrument::Settings;
 use consort_core::notes::{Event, EventSender, Message, Target};
 use consort_core::{Background, Pace, Quanta, Reader, Snapshot, Transport};
 
-use consort_dsp::{QUANTUM, Quantum, SimdLevel, math};
+use consort_dsp::{QUANTUM, Quantum, SimdLevel};
 use consort_effects::space::Layout;
 
 pub(crate) use self::layer::StripKnobs;
@@ -29,11 +31,13 @@ pub(crate) use self::master::MasterKnobs;
 pub use self::master::velocity_response;
 pub use self::meters::{LayerMeters, Meters};
 use self::mixer::Mixer;
+pub use self::outlet::Sent;
 pub(crate) use self::placement::{HRTF, Scene};
 use self::remote::Delivery;
 pub use self::remote::{Loader, Remote};
 use self::schedule::Schedule;
 use self::watch::Watch;
+use crate::buffers::{Microphone, PlaybackBuffer};
 use crate::tracks::Tracks;
 use crate::{Catalog, Controllers, Moves, Patch};
 
@@ -82,8 +86,6 @@ pub struct Rack {
     quanta: Quanta,
     schedule: Schedule,
     mixer: Mixer,
-    /// Whether any input has come for the next quantum.
-    has_input: bool,
     controllers: Controllers,
     moves: Arc<Moves>,
     loaded: Option<Reader<Delivery>>,
@@ -115,7 +117,6 @@ impl Rack {
             quanta: Quanta::new(options.layout.channels()),
             schedule: Schedule::default(),
             mixer: Mixer::new(patch, options, background),
-            has_input: false,
             controllers: patch.controllers,
             moves: Arc::default(),
             loaded: None,
@@ -148,6 +149,25 @@ impl Rack {
     /// least one, and at most [`Tracks::MAX`]. `background` reads streams and frees clips.
     pub fn tracks(&mut self, count: usize, background: impl Background) -> Tracks {
         self.mixer.open_tracks(count, self.frame(), background)
+    }
+
+    /// Lets another thread write sound that the rack plays, in place of any earlier buffer.
+    pub fn playback_buffer(&mut self) -> PlaybackBuffer {
+        let (buffer, playback) = PlaybackBuffer::new(self.sample_rate);
+        self.mixer.playback = Some(Box::new(playback));
+        buffer
+    }
+
+    /// Lets another thread read the rack's input, in place of any earlier reader.
+    pub fn microphone(&mut self) -> Microphone {
+        let (microphone, tap) = Microphone::new(self.sample_rate);
+        self.mixer.intake.tap = Some(tap);
+        microphone
+    }
+
+    /// Lets the layers hear the input, as they do at first, or fades it out for them.
+    pub fn set_monitoring(&mut self, is_on: bool) {
+        self.mixer.intake.is_monitored = is_on;
     }
 
     /// How many channels it renders.
@@ -337,14 +357,10 @@ impl Rack {
             }
             let piece = self.quanta.hand_out(frames - done);
             put(done, self.quanta.channels(), piece.clone());
-            let heard = input.filter(|_| self.mixer.listens);
-            for (gathered, channel) in self.mixer.input.iter_mut().zip(heard.into_iter().flatten())
-            {
-                for (gathered, &sample) in gathered[piece.clone()].iter_mut().zip(&channel[done..])
-                {
-                    *gathered = if sample.is_finite() { math::flush(sample) } else { 0.0 };
-                }
-                self.has_input = true;
+            if let Some(input) = input {
+                self.mixer
+                    .intake
+                    .gather(input.map(|side| &side[done..][..piece.len()]), piece.start);
             }
             done += piece.len();
 
@@ -367,9 +383,6 @@ impl Rack {
                     && let Some(watch) = &mut self.watch
                 {
                     watch.show(&pairs[0]);
-                }
-                if std::mem::take(&mut self.has_input) {
-                    self.mixer.input = Default::default();
                 }
             });
             if done == frames {

@@ -18,6 +18,7 @@ pub struct Place {
     pub slot: Slot,
     pub meters: Reader<Meters>,
     pub sends: bool,
+    pub is_guest: bool,
     pub herald: Herald,
     input: Option<Writer<Stereo>>,
     patience: Patience,
@@ -53,6 +54,7 @@ impl Place {
             slot: (kind.slot)(format!("layer {layer_name} ({})", kind.key), setup, ports),
             staged,
             sends: !kind.sends.is_empty(),
+            is_guest: kind.is_guest,
             patience: patience.clone(),
             briefed: false,
             is_new: true,
@@ -92,9 +94,14 @@ impl Place {
         self.briefed
     }
 
+    /// `inputs` are the rack's own, and its wire's.
     #[inline]
-    pub fn hear(&mut self, input: &Stereo) {
-        if self.input.as_mut().is_some_and(|writer| writer.publish(input)) {
+    pub fn hear(&mut self, inputs: [&Stereo; 2]) {
+        if self
+            .input
+            .as_mut()
+            .is_some_and(|writer| writer.publish(inputs[usize::from(self.is_guest)]))
+        {
             self.wake();
         }
     }

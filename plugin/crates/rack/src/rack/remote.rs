@@ -1,15 +1,20 @@
 //! Reaching a running rack from other threads.
 
+use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use consort_core::instrument::Settings;
 use consort_core::notes::{Event, EventSender};
-use consort_core::{Reader, Receiver, Writer};
+use consort_core::{Outbox, Reader, Receiver, Wire, Writer};
 use consort_effects::Stereo;
+use consort_effects::space::OutOfRange;
 
+use super::outlet::{Outlet, Sent};
 use super::watch::{LISTENING, NOT_LEARNING, Signals};
 use super::{Layers, Meters};
+use crate::tracks::check_volume;
 use crate::{Controllers, Patch};
 
 /// A patch on its way to the audio thread.
@@ -66,6 +71,17 @@ pub struct Remote {
     pub(super) meters: Reader<Meters>,
     pub(super) output: Receiver<Stereo>,
     pub(super) signals: Arc<Signals>,
+    pub(super) outlets: Outbox<Option<Outlet>>,
+    pub(super) connection: Option<Connection>,
+}
+
+/// What keeps a wire going. Dropping it tells the rack.
+pub(super) struct Connection(Box<dyn Any + Send>, Arc<AtomicBool>);
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.1.store(false, Relaxed);
+    }
 }
 
 impl Remote {
@@ -96,6 +112,12 @@ impl Remote {
         (0..self.output.waiting()).filter_map(|_| self.output.receive())
     }
 
+    /// Has all that the rack plays glide to a gain from 0 to 16, as a player's own volume does. It is no part
+    /// of the patch, so it outlasts a preset.
+    pub fn set_volume(&self, gain: f32) -> Result<(), OutOfRange> {
+        check_volume(gain).map(|()| self.signals.volume.store(gain.to_bits(), Relaxed))
+    }
+
     /// Has the rack [`hush`](super::Rack::hush).
     pub fn hush(&self) {
         self.signals.wants_hush.store(true, Relaxed);
@@ -112,6 +134,29 @@ impl Remote {
     /// Undoes [`listen`](Self::listen).
     pub fn stop_listening(&self) {
         self.signals.learning.store(NOT_LEARNING, Relaxed);
+    }
+
+    /// Has the rack's Link layers play what comes over a wire, in place of any earlier one. Nothing but
+    /// silence is sent while it has no such layer. `connection` is kept for as long as the wire is in use.
+    pub fn connect(&mut self, (connection, wire): (impl Any + Send, impl Wire), sent: Sent) {
+        let is_open = Arc::new(AtomicBool::new(true));
+        self.outlets.send(Some(Outlet::new(
+            Box::new(wire),
+            sent,
+            Arc::clone(&is_open),
+            self.sample_rate,
+        )));
+        self.connection = Some(Connection(Box::new(connection), is_open));
+    }
+
+    /// What [`connect`](Self::connect) has been given to keep, if that is a `T`.
+    pub fn connection<T: Any>(&self) -> Option<&T> {
+        self.connection.as_ref()?.0.downcast_ref()
+    }
+
+    /// Drops that. The rack lets go of the wire once it has fallen silent.
+    pub fn disconnect(&mut self) {
+        self.connection = None;
     }
 
     /// The rack's state after its last block.

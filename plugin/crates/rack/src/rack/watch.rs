@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
 use std::time::Instant;
 
-use consort_core::{Ring, Sender, Snapshot, Writer};
+use consort_core::{Inbox, Ring, Sender, Snapshot, Writer, handover};
 use consort_effects::Stereo;
 
 use super::mixer::Mixer;
+use super::outlet::Outlet;
 use super::{FREE, Meters, Rack, Remote};
 
 /// Enough for a display that looks 30 times a second, at 192 kHz.
@@ -26,12 +27,15 @@ pub struct Signals {
     pub frame: AtomicU64,
     pub wants_hush: AtomicBool,
     pub learning: AtomicU8,
+    /// The bits of a gain.
+    pub volume: AtomicU32,
 }
 
 pub struct Watch {
     signals: Arc<Signals>,
     meters: Writer<Meters>,
     output: Sender<Stereo>,
+    outlets: Inbox<Option<Outlet>>,
     sample_rate: f32,
     /// When this block began, if it is watched.
     began: Option<Instant>,
@@ -46,8 +50,12 @@ impl Watch {
             frame: AtomicU64::new(rack.frame()),
             wants_hush: AtomicBool::new(false),
             learning: AtomicU8::new(NOT_LEARNING),
+            volume: AtomicU32::new(1_f32.to_bits()),
         });
+        let (outlets, outlet_inbox) = handover();
         let remote = Remote {
+            outlets,
+            connection: None,
             layers: rack.layers().clone(),
             sample_rate: rack.sample_rate,
             events: rack.connect(),
@@ -60,6 +68,7 @@ impl Watch {
             signals,
             meters: meters.writer().expect(FREE),
             output: output.sender().expect(FREE),
+            outlets: outlet_inbox,
             sample_rate: rack.sample_rate,
             began: None,
             has_news: false,
@@ -69,6 +78,8 @@ impl Watch {
 
     /// Returns whether a hush is wanted.
     pub fn begin_block(&mut self, mixer: &mut Mixer) -> bool {
+        mixer.master.set_volume(f32::from_bits(self.signals.volume.load(Relaxed)));
+        self.outlets.take_over(&mut mixer.outlet);
         self.has_news = false;
         self.began = self.signals.watched.load(Relaxed).then(Instant::now);
         if self.began.is_some() != mixer.meters.is_some() {

@@ -45,8 +45,9 @@ pub use self::clip::{Clip, ClipError};
 pub(crate) use self::deck::Deck;
 pub use self::orders::TrackState;
 use self::orders::{Command, Cue, Gauge, Order, Shared};
+pub(crate) use self::play::check_volume;
 pub use self::play::{Change, Play};
-use self::play::{check_seconds, check_speed, check_volume};
+use self::play::{check_seconds, check_speed};
 use crate::LAYERS;
 use crate::rack::Scene;
 

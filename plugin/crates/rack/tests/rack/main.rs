@@ -7,6 +7,7 @@ mod expression;
 mod failure;
 mod filters;
 mod game;
+mod input;
 mod layers;
 mod modulation;
 mod oscillators;

@@ -192,10 +192,11 @@ fn shared(
     heads: Heads,
     progress: &Progress,
 ) -> Result<Arc<Sample>, audio::Error> {
-    let found = source.path.metadata()?;
-    let version = found.modified().ok().map(|time| (found.len(), time));
-    let origin =
-        Origin::File(audio::Source { path: source.path.canonicalize()?, ..source.clone() });
+    // A file in memory has no version, and only one path.
+    let version =
+        source.path.metadata().and_then(|found| Ok((found.len(), found.modified()?))).ok();
+    let path = source.path.canonicalize().unwrap_or_else(|_| source.path.clone());
+    let origin = Origin::File(audio::Source { path, ..source.clone() });
     let place = Arc::clone(
         lock(&SHARED).entry(Identity { origin, version, heads: heads.clone() }).or_default(),
     );

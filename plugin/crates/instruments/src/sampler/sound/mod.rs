@@ -2,7 +2,6 @@
 
 mod index;
 mod load;
-
 mod waves;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -200,10 +199,16 @@ impl Resource for SoundFile {
                 let _ = shared.outcome.set(outcome);
             }
         };
-        let thread = thread::Builder::new().name("consort-loader".into()).spawn(work);
-        let thread = thread
-            .map_err(|why| progress.outcome.set(Err(format!("no thread can load it: {why}"))))
-            .ok();
+        let thread = if cfg!(target_family = "wasm") {
+            // A browser's worklet has no threads.
+            work();
+            None
+        } else {
+            let thread = thread::Builder::new().name("consort-loader".into()).spawn(work);
+            thread
+                .map_err(|why| progress.outcome.set(Err(format!("no thread can load it: {why}"))))
+                .ok()
+        };
         *load = Some(Load { progress, thread });
         drop(load);
         if self.round.fetch_add(1, Relaxed) == 0 {

@@ -112,7 +112,7 @@ fn a_busy_scene_has_the_same_bits_at_any_block_size_simd_level_and_flush_mode() 
                     velocity: [f32::from(turn); 3],
                     ..Source::at(place.map(|part| part * 0.3 * f32::from(turn)))
                 };
-                game.tracks.place(track, Some(source).filter(|_| picture != 30)).unwrap();
+                game.tracks.place(track, (picture != 30).then_some(source)).unwrap();
             }
             match (picture % 5, playing[picture % playing.len()]) {
                 (0, track) => game.tracks.set_left_volume(track, 0.2, 0.013),

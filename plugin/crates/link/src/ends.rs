@@ -1,0 +1,105 @@
+//! The audio thread's end of a link, and what faces it.
+
+use consort_core::dsp::{QUANTUM, Quantum};
+use consort_core::{Activity, Reader, Receiver, Ring, Sender, Snapshot, Wire, Writer};
+
+use crate::codec::{Format, Payload, tame};
+use crate::jitter::JitterBuffer;
+use crate::{Figures, MAX_PEERS};
+
+/// A third of a second at the highest rate.
+const WAITING_QUANTA: usize = 2048;
+const WAITING_ARRIVALS: usize = 2048;
+/// Bounds one quantum's work. A full room at the highest rate sends 42 in the longest quantum.
+const ARRIVALS_A_QUANTUM: usize = 128;
+const QUANTA_A_REPORT: u64 = 32;
+
+/// A packet of audio that is authentic, new and of the right length.
+pub struct Arrival {
+    pub place: usize,
+    pub member: u32,
+    pub format: Format,
+    pub number: i64,
+    pub payload: Payload,
+}
+
+/// For each place, the number of its member and the figures.
+type AllFigures = [(u32, Figures); MAX_PEERS];
+
+/// What faces an [`AudioEnd`].
+pub struct NetworkEnd {
+    pub played: Receiver<[Quantum; 2]>,
+    pub arrivals: Sender<Arrival>,
+    pub figures: Reader<AllFigures>,
+}
+
+pub fn connect(sample_rate: u32) -> (NetworkEnd, AudioEnd) {
+    let (played, arrivals) = (Ring::new(WAITING_QUANTA), Ring::new(WAITING_ARRIVALS));
+    let figures = Snapshot::new(AllFigures::default());
+    let claim = || -> Result<_, consort_core::EndTaken> {
+        let network = NetworkEnd {
+            played: played.receiver()?,
+            arrivals: arrivals.sender()?,
+            figures: figures.reader()?,
+        };
+        let audio = AudioEnd {
+            played: played.sender()?,
+            arrivals: arrivals.receiver()?,
+            figures: figures.writer()?,
+            buffers: (0..MAX_PEERS).map(|_| (0, JitterBuffer::new(sample_rate))).collect(),
+            quantum_s: QUANTUM as f64 / f64::from(sample_rate),
+            quanta: 0,
+        };
+        Ok((network, audio))
+    };
+    claim().expect("the rings are new")
+}
+
+/// Takes what the room is to hear, and gives the mix of its other members. It never allocates, locks or
+/// waits, so drop it off the audio thread.
+pub struct AudioEnd {
+    played: Sender<[Quantum; 2]>,
+    arrivals: Receiver<Arrival>,
+    figures: Writer<AllFigures>,
+    buffers: Box<[(u32, JitterBuffer)]>,
+    quantum_s: f64,
+    quanta: u64,
+}
+
+impl Wire for AudioEnd {
+    /// Call it for silence too: after a pause, the others need a tenth of a second to find the pace again.
+    fn send(&mut self, quantum: &[Quantum; 2]) {
+        // The ring is full only if the network thread has stalled or ended.
+        _ = self.played.send(*quantum);
+    }
+
+    /// Replaces `out` with the next quantum, which is finite and at most 6 dB over full scale. These
+    /// calls are the jitter buffers' clock, so go on making them while nobody is heard.
+    fn receive(&mut self, out: &mut [Quantum; 2]) -> Activity {
+        let now_s = self.quanta as f64 * self.quantum_s;
+        for arrival in std::iter::from_fn(|| self.arrivals.receive()).take(ARRIVALS_A_QUANTUM) {
+            let (member, buffer) = &mut self.buffers[arrival.place];
+            if std::mem::replace(member, arrival.member) != arrival.member {
+                buffer.assign(arrival.format);
+            }
+            buffer.accept(now_s, arrival.number, &arrival.payload);
+        }
+
+        let mut activity = Activity::Asleep;
+        *out = [Quantum::SILENT; 2];
+        for heard in self.buffers.iter_mut().filter_map(|(_, buffer)| buffer.play(now_s)) {
+            activity = Activity::Sounding;
+            for (out, heard) in out.iter_mut().zip(&heard) {
+                out.iter_mut().zip(heard.iter()).for_each(|(out, heard)| *out += heard);
+            }
+        }
+        out.iter_mut().for_each(|channel| channel.0 = channel.0.map(tame));
+
+        self.quanta += 1;
+        if self.quanta.is_multiple_of(QUANTA_A_REPORT) {
+            let of_place = |place: usize| (self.buffers[place].0, self.buffers[place].1.figures());
+            self.figures.publish(&std::array::from_fn(of_place));
+        }
+        activity
+    }
+}
