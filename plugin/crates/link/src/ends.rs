@@ -1,5 +1,9 @@
 //! The audio thread's end of a link, and what faces it.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
 use consort_core::dsp::{QUANTUM, Quantum};
 use consort_core::{Activity, Reader, Receiver, Ring, Sender, Snapshot, Wire, Writer};
 
@@ -20,6 +24,8 @@ pub struct Arrival {
     pub member: u32,
     pub format: Format,
     pub number: i64,
+    /// See [`NetworkEnd::due_s`].
+    pub due_s: f64,
     pub payload: Payload,
 }
 
@@ -31,24 +37,54 @@ pub struct NetworkEnd {
     pub played: Receiver<[Quantum; 2]>,
     pub arrivals: Sender<Arrival>,
     pub figures: Reader<AllFigures>,
+    clock: Arc<Clock>,
+    /// The clock's latest reading, and when that was first seen.
+    seen: (f64, Duration),
+}
+
+impl NetworkEnd {
+    /// The audio clock, carried on by the wall's since it last moved. It moves by whole blocks of the host's,
+    /// so a drift would otherwise show only once packets were a block late. Call this often.
+    pub fn due_s(&mut self, now: Duration) -> f64 {
+        let reading_s = self.clock.now_s();
+        if reading_s != self.seen.0 {
+            self.seen = (reading_s, now);
+        }
+        reading_s + (now - self.seen.1).as_secs_f64()
+    }
+}
+
+/// How far the audio thread has come.
+struct Clock {
+    quanta: AtomicU64,
+    quantum_s: f64,
+}
+
+impl Clock {
+    fn now_s(&self) -> f64 {
+        self.quanta.load(Relaxed) as f64 * self.quantum_s
+    }
 }
 
 pub fn connect(sample_rate: u32) -> (NetworkEnd, AudioEnd) {
     let (played, arrivals) = (Ring::new(WAITING_QUANTA), Ring::new(WAITING_ARRIVALS));
     let figures = Snapshot::new(AllFigures::default());
+    let quantum_s = QUANTUM as f64 / f64::from(sample_rate);
+    let clock = Arc::new(Clock { quanta: AtomicU64::new(0), quantum_s });
     let claim = || -> Result<_, consort_core::EndTaken> {
         let network = NetworkEnd {
             played: played.receiver()?,
             arrivals: arrivals.sender()?,
             figures: figures.reader()?,
+            clock: Arc::clone(&clock),
+            seen: (0.0, Duration::ZERO),
         };
         let audio = AudioEnd {
             played: played.sender()?,
             arrivals: arrivals.receiver()?,
             figures: figures.writer()?,
             buffers: (0..MAX_PEERS).map(|_| (0, JitterBuffer::new(sample_rate))).collect(),
-            quantum_s: QUANTUM as f64 / f64::from(sample_rate),
-            quanta: 0,
+            clock: Arc::clone(&clock),
         };
         Ok((network, audio))
     };
@@ -62,8 +98,7 @@ pub struct AudioEnd {
     arrivals: Receiver<Arrival>,
     figures: Writer<AllFigures>,
     buffers: Box<[(u32, JitterBuffer)]>,
-    quantum_s: f64,
-    quanta: u64,
+    clock: Arc<Clock>,
 }
 
 impl Wire for AudioEnd {
@@ -76,13 +111,13 @@ impl Wire for AudioEnd {
     /// Replaces `out` with the next quantum, which is finite and at most 6 dB over full scale. These
     /// calls are the jitter buffers' clock, so go on making them while nobody is heard.
     fn receive(&mut self, out: &mut [Quantum; 2]) -> Activity {
-        let now_s = self.quanta as f64 * self.quantum_s;
+        let now_s = self.clock.now_s();
         for arrival in std::iter::from_fn(|| self.arrivals.receive()).take(ARRIVALS_A_QUANTUM) {
             let (member, buffer) = &mut self.buffers[arrival.place];
             if std::mem::replace(member, arrival.member) != arrival.member {
                 buffer.assign(arrival.format);
             }
-            buffer.accept(now_s, arrival.number, &arrival.payload);
+            buffer.accept(now_s, &arrival);
         }
 
         let mut activity = Activity::Asleep;
@@ -95,8 +130,7 @@ impl Wire for AudioEnd {
         }
         out.iter_mut().for_each(|channel| channel.0 = channel.0.map(tame));
 
-        self.quanta += 1;
-        if self.quanta.is_multiple_of(QUANTA_A_REPORT) {
+        if self.clock.quanta.fetch_add(1, Relaxed).is_multiple_of(QUANTA_A_REPORT) {
             let of_place = |place: usize| (self.buffers[place].0, self.buffers[place].1.figures());
             self.figures.publish(&std::array::from_fn(of_place));
         }

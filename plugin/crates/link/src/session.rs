@@ -86,6 +86,7 @@ impl Session {
 
     /// Hands `send` all that is due for the relay. Call it every millisecond or so.
     pub fn tick(&mut self, now: Duration, mut send: impl FnMut(&[u8])) {
+        self.audio.due_s(now);
         for peer in &mut self.peers {
             if peer.take_if(|peer| now > peer.expires).is_some() {
                 self.forgot = now;
@@ -165,10 +166,11 @@ impl Session {
             Message::Pong { .. } => {}
             Message::Audio { format, number, payload } => {
                 peer.may_play(now, format).then_some(())?;
-                let (member, payload) = (peer.number, Payload::new(payload));
+                let (member, payload, due_s) =
+                    (peer.number, Payload::new(payload), self.audio.due_s(now));
                 self.audio
                     .arrivals
-                    .send(Arrival { place, member, format, number, payload })
+                    .send(Arrival { place, member, format, number, due_s, payload })
                     .ok()?;
             }
             Message::Goodbye => peer.leave(now),

@@ -137,7 +137,7 @@ fn show_tabs(ui: &Ui, desk: &mut Desk, mut row: Rect) {
         let name = format!("{name} page");
         let tab = Button::new(&name).text(text).role(Role::Tab).quiet().lit(page == shown, colour);
         let tab = tab.enabled(page != Page::Matrix || desk.routing.is_available());
-        let response = tab.show(ui, row.cut_left(70.0));
+        let response = tab.show(ui, row.cut_left(63.0));
         // A macro can be dragged from any page to the instrument's knobs.
         let is_sought = response.contains_pointer() && DragAndDrop::has_any_payload(ui.ctx());
         if response.clicked() || is_sought {

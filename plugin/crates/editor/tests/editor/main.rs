@@ -67,6 +67,13 @@ impl Rig {
         assert_eq!(first_difference(&self.note(), &expected), None, "{}", patch.name);
     }
 
+    /// Whether any text that is drawn holds this, as a picture's notes are.
+    fn draws(&self, text: &str) -> bool {
+        let holds =
+            |shape: &_| matches!(shape, egui::Shape::Text(it) if it.galley.text().contains(text));
+        self.window.output().shapes.iter().any(|clipped| holds(&clipped.shape))
+    }
+
     /// Whether any text in the window holds this.
     fn says(&self, text: &str) -> bool {
         use egui_kittest::kittest::Queryable;

@@ -15,7 +15,7 @@ fn a_layer_and_the_listener_are_dragged_and_turned_on_the_map_and_heard_so() {
 
     rig.drag("Layer A on the map", -3.0 * metre);
     assert!(is_at(&rig, "a.space.x", 0.0) && is_at(&rig, "a.space.z", -4.0));
-    assert!((db(peak(&rig.note()) / near) + 12.04).abs() < 0.1 && rig.says("4 m, −12 dB"));
+    assert!((db(peak(&rig.note()) / near) + 12.04).abs() < 0.1 && rig.draws("4 m, −12 dB"));
     rig.drag("The listener on the map", vec2(-2.0, -4.0) * metre.y);
     assert!(is_at(&rig, "master.listener.x", -2.0) && is_at(&rig, "master.listener.z", -4.0));
     assert!(peak(&rig.note()) < 0.02 * near, "it is on the right");
@@ -45,7 +45,7 @@ fn a_cone_is_turned_towards_the_listener_and_a_far_layer_is_found() {
     assert!(rig.get("a.space.heading") == 90.0 && peak(&rig.note()) > 0.01);
 
     rig.drag("A Space X", vec2(0.0, -60.0));
-    assert!(rig.get("a.space.x") > 25.0 && rig.says("1 m a square"));
+    assert!(rig.get("a.space.x") > 25.0 && rig.draws("1 m a square"));
     rig.click("Fit the map");
-    assert!(rig.says("0 m a square"));
+    assert!(rig.draws("0 m a square"));
 }

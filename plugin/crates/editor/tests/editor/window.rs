@@ -114,6 +114,7 @@ fn every_parameter_has_a_control_with_its_name_that_the_tab_key_reaches() {
     let labels: String = (20..68).map(|number| format!("label_cc{number}=Knob ")).collect();
     fs::write(rig.path("a.sfz"), format!("<control> {labels} <region> sample=*sine")).unwrap();
     rig.open(&rig.path("a.sfz"));
+    rig.click("Sampler page");
     for tab in ["Knobs", "Programs"] {
         rig.click(tab);
         tab_round(&mut rig);

@@ -2,7 +2,8 @@
 
 use consort_core::dsp::math::ease;
 
-use crate::codec::{Format, Frame, MAX_PACKET_FRAMES};
+use super::predict::continuation;
+use crate::codec::{Format, Frame, MAX_PACKET_FRAMES, tame};
 
 const MAX_REPEATS: usize = 3;
 const SPLICE_S: f32 = 0.005;
@@ -65,13 +66,17 @@ impl Mender {
         self.splice();
     }
 
-    /// Fades over from the last packet played backwards, which begins where that ended. So a seam
-    /// needs no look-ahead, and adds no delay.
+    /// Fades over from how the last packet would have gone on. So a seam needs no look-ahead, and adds
+    /// no delay.
     fn splice(&mut self) {
-        let pairs = self.out.iter_mut().zip(self.last_out.iter().rev()).take(self.splice_frames);
-        for (frame, (out, old)) in pairs.enumerate() {
-            let share = ease((frame + 1) as f32 / self.splice_frames as f32);
-            *out = [0, 1].map(|side| old[side] + (out[side] - old[side]) * share);
+        for side in 0..2 {
+            let old = continuation(self.last_out.iter().map(|frame| frame[side]));
+            for (frame, (out, old)) in
+                self.out[..self.splice_frames].iter_mut().zip(old).enumerate()
+            {
+                let share = ease((frame + 1) as f32 / self.splice_frames as f32);
+                out[side] = tame(old + (out[side] - old) * share);
+            }
         }
     }
 }

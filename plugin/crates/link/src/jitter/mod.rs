@@ -6,6 +6,7 @@
 
 mod mender;
 mod order;
+mod predict;
 mod transits;
 
 use consort_core::dsp::Quantum;
@@ -15,7 +16,8 @@ use order::{Order, SLOTS};
 use transits::Transits;
 
 use crate::Figures;
-use crate::codec::{Decoder, Format, MAX_PACKET_FRAMES, Payload};
+use crate::codec::{Decoder, Format, MAX_PACKET_FRAMES};
+use crate::ends::Arrival;
 
 const MARGIN_S: f64 = 0.0015;
 const CLOSE_ENOUGH_S: f64 = 0.001;
@@ -67,7 +69,7 @@ impl JitterBuffer {
         (self.buffer_s, self.jumps) = (0.0, 0);
     }
 
-    pub fn accept(&mut self, now_s: f64, number: i64, payload: &Payload) {
+    pub fn accept(&mut self, now_s: f64, &Arrival { number, due_s, ref payload, .. }: &Arrival) {
         let Some(format) = self.format.filter(|_| self.order.insert(number, payload)) else {
             return;
         };
@@ -75,7 +77,8 @@ impl JitterBuffer {
             let room_s = 0.75 * SLOTS as f64 * format.packet_s();
             self.transits = Transits::new(MAX_WAIT_S.min(room_s));
         }
-        self.transits.add(now_s, now_s - number as f64 * format.packet_s());
+        let sent_s = number as f64 * format.packet_s();
+        self.transits.add(now_s, now_s - sent_s, due_s.max(now_s) - sent_s);
     }
 
     /// The quantum that begins at `now_s`, unless it rests or is still timing the first packets.

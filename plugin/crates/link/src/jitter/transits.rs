@@ -34,7 +34,8 @@ impl Transits {
         Self { max_wait_s, open: None, slowest_s, closed: 0, allowed_s: None, mean_s: 0.0 }
     }
 
-    pub fn add(&mut self, now_s: f64, transit_s: f64) {
+    /// `at_worst_s` is what the transit could have been, had the host's blocks fallen otherwise.
+    pub fn add(&mut self, now_s: f64, transit_s: f64, at_worst_s: f64) {
         if let Some(spell) = self.open.take_if(|spell| now_s >= spell.began_s + SPELL_S) {
             self.close(spell);
         }
@@ -46,7 +47,7 @@ impl Transits {
             count: 0.0,
         });
         spell.fastest_s = spell.fastest_s.min(transit_s);
-        spell.slowest_s = spell.slowest_s.max(transit_s);
+        spell.slowest_s = spell.slowest_s.max(at_worst_s);
         spell.sum_s += transit_s;
         spell.count += 1.0;
     }

@@ -70,7 +70,8 @@ fn each_quality_keeps_pitch_and_level_between_any_two_rates() {
             let mut world = World::new(4);
             world.join(&room("rates", 1), quality, from).sound = Some(tone::<997>);
             world.join(&room("rates", 1), Quality::Opus, to);
-            world.run(9.0);
+            // A first guess that is out by a packet of lofi takes this long to ease away.
+            world.run(15.0);
             world.run(1.0);
             let (spectrum, case) = (Spectrum::new(world.heard(), to), (quality, from, to));
             let hz = spectrum.strongest_hz();
@@ -92,6 +93,7 @@ fn scattered_loss_is_counted_and_covered_without_clicks() {
         assert!(db(rms(world.heard()) / (0.5 / 2f64.sqrt())).abs() < 0.7, "{quality}");
         // Cutting this tone at its crest leaves −13 dB up there.
         let click = db(peak_above(world.heard(), 4000.0, RATE.into()));
+        println!("{quality}: {click} dB");
         assert!(click < -40.0, "{quality}: {click} dB");
     }
 }

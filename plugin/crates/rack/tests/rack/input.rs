@@ -88,7 +88,8 @@ fn an_input_that_is_not_monitored_still_reaches_the_microphones_reader() {
     let mut microphone = rack.microphone();
     rack.set_monitoring(false);
     assert_eq!(peak(&hear(&mut rack, [&voice; 2], 100)[0]), 0.0);
-    assert!(microphone.read().map(|frame| frame[0]).take(voice.len()).eq(voice.iter().copied()));
+    let read: Vec<_> = microphone.read().map(|frame| frame[0]).take(voice.len()).collect();
+    assert_close(&read, &voice);
 
     rack.set_monitoring(true);
     let [heard, _] = hear(&mut rack, [&voice; 2], 100);

@@ -22,6 +22,9 @@ const DIRECT_S: f64 = 0.006;
 const PHASE_BAND_HZ: [f64; 2] = [300.0, 1500.0];
 const ENVELOPE_BAND_HZ: [f64; 2] = [500.0, 4000.0];
 const MAX_PHASE_SAY_US: i32 = 160;
+const REACH_US: i32 = (1e6 * MAX_LAG_S) as i32;
+/// The most lag that magnitudes alone make.
+const FILTERS_REACH_US: i32 = 300;
 /// Below the first a head casts no shadow, and the measurement has its full say from the second.
 const BASS_HZ: [f64; 2] = [50.0, 250.0];
 /// Below the bin of 1 kHz, it also loses its say as the set's speaker falls more than 6 dB under its level
@@ -79,10 +82,18 @@ pub fn nodes(sofa: &Sofa) -> Option<Vec<Node>> {
     let common: [f64; BINS] = std::array::from_fn(|bin| {
         ears().map(|powers| powers[bin]).sum::<f64>() / ears().count() as f64
     });
-    let node = |blend: &Parts| Node {
-        left_lag_us: libm::round(1e6 * blend.left_lag_s) as i16,
-        responses: blend.powers.each_ref().map(|powers| response(powers, &common, &fft)),
-    };
+    let node = |blend: &Parts| {
+let responses = blend.powers.each_ref().map(|powers| response(powers, &common, &fft));
+let [left, right] = responses.map(|taps| {
+let mut bins: Vec<_> = taps.map(|tap| (tap.into(), 0.0)).into();
+bins.resize(LEN, (0.0, 0.0));
+fft.forward(&mut bins);
+phases(&bins)
+});
+// The filters make some of the lag themselves.
+let own_us = Apart::of(&left, &right, RATE).lag_us(0, FILTERS_REACH_US);
+Node { left_lag_us: (libm::round(1e6 * blend.left_lag_s) - f64::from(own_us)) as i16, responses }
+};
     common.iter().any(|&power| power > 1e-30).then(|| blends.iter().map(node).collect())
 }
 
@@ -106,30 +117,16 @@ fn take_apart(sofa: &Sofa, measurement: usize, (fft, len): (&Fft, usize)) -> Par
         fft.forward(&mut bins);
         let powers: Vec<_> = bins.iter().map(|(re, im)| re * re + im * im).collect();
         let least = minimum_phase(&powers, fft);
-        let excess: Vec<_> = bins
-            .iter()
-            .zip(least)
-            .map(|(bin, (_, phase))| libm::atan2(bin.1, bin.0) - phase)
-            .collect();
-        (powers, excess)
+        (powers, phases(&bins), least.into_iter().map(|(_, phase)| phase).collect::<Vec<_>>())
     });
-
-    // How well a lag explains the phases in a band that the magnitudes don't.
-    let fit = |band_hz: [f64; 2], lag_us: i32| {
-        let [low, high] = band_hz.map(|hz| ((hz / rate).min(0.45) * len as f64) as usize);
-        (low..=high).fold((0.0, 0.0), |(re, im), bin| {
-            let turn = TAU * bin as f64 / len as f64 * rate * 1e-6 * f64::from(lag_us);
-            let (sin, cos) = libm::sincos(left.1[bin] - right.1[bin] + turn);
-            (re + 1e9 * cos, im + 1e9 * sin)
-        })
-    };
-    let reach_us = (1e6 * MAX_LAG_S) as i32;
+    let (whole, least) = (Apart::of(&left.1, &right.1, rate), Apart::of(&left.2, &right.2, rate));
+    let excess = Apart::of(&whole.phases, &least.phases, rate);
     let envelope = |&lag_us: &i32| {
-        Some(fit(ENVELOPE_BAND_HZ, lag_us)).map(|(re, im)| libm::hypot(re, im) as i64)
+        let (re, im) = excess.fit(ENVELOPE_BAND_HZ, lag_us);
+        libm::hypot(re, im) as i64
     };
-    let rough = (-reach_us..=reach_us).step_by(40).max_by_key(envelope).unwrap_or(0);
-    let near = (rough - MAX_PHASE_SAY_US..=rough + MAX_PHASE_SAY_US).step_by(4);
-    let lag_us = near.max_by_key(|&lag_us| fit(PHASE_BAND_HZ, lag_us).0 as i64).unwrap_or(0);
+    let rough = (-REACH_US..=REACH_US).step_by(40).max_by_key(envelope).unwrap_or(0);
+    let lag_us = whole.lag_us(rough + least.lag_us(0, FILTERS_REACH_US), MAX_PHASE_SAY_US);
 
     // Past the top of what was measured, the level is held.
     let kept = |powers: &[f64]| {
@@ -142,6 +139,39 @@ fn take_apart(sofa: &Sofa, measurement: usize, (fft, len): (&Fft, usize)) -> Par
     Parts {
         powers: [kept(&left.0), kept(&right.0)],
         left_lag_s: 1e-6 * f64::from(lag_us) + f64::from(ears[0].1 - ears[1].1) / rate,
+    }
+}
+
+fn phases(bins: &[Complex]) -> Vec<f64> {
+    bins.iter().map(|&(re, im)| libm::atan2(im, re)).collect()
+}
+
+/// The left's phases less the right's, for each bin of a transform.
+struct Apart {
+    phases: Vec<f64>,
+    rate: f64,
+}
+
+impl Apart {
+    fn of(left: &[f64], right: &[f64], rate: f64) -> Self {
+        Self { phases: left.iter().zip(right).map(|(left, right)| left - right).collect(), rate }
+    }
+
+    /// How well a lag explains them in a band.
+    fn fit(&self, band_hz: [f64; 2], lag_us: i32) -> Complex {
+        let len = self.phases.len() as f64;
+        let [low, high] = band_hz.map(|hz| ((hz / self.rate).min(0.45) * len) as usize);
+        (low..=high).fold((0.0, 0.0), |(re, im), bin| {
+            let turn = TAU * bin as f64 / len * self.rate * 1e-6 * f64::from(lag_us);
+            let (sin, cos) = libm::sincos(self.phases[bin] + turn);
+            (re + 1e9 * cos, im + 1e9 * sin)
+        })
+    }
+
+    /// The lag that is heard, of those near a guess.
+    fn lag_us(&self, guess_us: i32, reach_us: i32) -> i32 {
+        let near = (guess_us - reach_us..=guess_us + reach_us).step_by(4);
+        near.max_by_key(|&lag_us| self.fit(PHASE_BAND_HZ, lag_us).0 as i64).unwrap_or(0)
     }
 }
 
