@@ -4,6 +4,7 @@ pub mod app;
 pub mod check;
 mod files;
 mod input;
+pub mod install;
 pub mod link;
 pub mod list;
 mod live;

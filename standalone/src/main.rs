@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use consort::{ReadingArgs, app, check, link, list, new, play, relay, render, scene};
+use consort::{ReadingArgs, app, check, install, link, list, new, play, relay, render, scene};
 
 /// An instrument host. With no command, it opens its window.
 #[derive(Parser)]
@@ -37,6 +37,8 @@ enum Command {
     },
     /// Lists the audio outputs and inputs and the MIDI inputs: id, kind, description.
     Devices,
+    /// Copies the plugins that lie beside this program, and the program, to your own folders.
+    Install,
     /// Makes a project for a script of your own.
     New(new::Args),
     /// Says what a file holds, and what in it can't be played.
@@ -57,6 +59,7 @@ fn main() -> ExitCode {
         Some(Command::Link(args)) => link::run(&args),
         Some(Command::Relay(args)) => relay::run(&args),
         Some(Command::Patch(args)) => list::patch(&args),
+        Some(Command::Install) => install::run(),
         Some(Command::New(args)) => new::run(&args),
         Some(Command::Presets) => list::presets(),
         Some(Command::Params { markdown: false }) => list::params(),

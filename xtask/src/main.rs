@@ -1,8 +1,13 @@
 //! `cargo xtask`: builds, tests, measures and installs Consort.
 
-mod install;
+mod cross;
+mod licences;
+mod node;
+mod package;
 mod scripts;
 mod setup;
+mod targets;
+mod web;
 mod workspace;
 
 use std::ffi::OsString;
@@ -13,6 +18,7 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::setup::{Need, Python};
+use crate::web::Page;
 use crate::workspace::{Workspace, run};
 
 /// Builds, tests, measures and installs Consort. Each task installs what it needs first.
@@ -22,13 +28,24 @@ enum Task {
     /// Builds Consort.clap, Consort.vst3 and consort into target/bundled, and plays demo.wav
     /// through the CLAP.
     Bundle,
-    /// Bundles, and runs the tests. Further arguments go to `cargo test`.
+    /// Bundles, and runs the tests. Further arguments go to `cargo test`, and leave out the page's.
     Test(Rest),
     /// `consort render`, played through the bundled CLAP plugin.
     #[command(disable_help_flag = true)]
     Render(Rest),
-    /// Bundles, and copies the plugins into your plugin folders.
+    /// Bundles, and copies the plugins and the program into your own folders.
     Install,
+    /// Bundles, and writes an archive for people with no compiler into target/package.
+    Package,
+    /// Builds the page that plays in a browser into target/page.
+    Web,
+    /// Renders every preset at each SIMD level, on ARM and in Chromium, and compares the bytes. Also
+    /// type-checks for Windows and macOS.
+    Cross {
+        /// Takes a quarter of the presets, and only this CPU and Chromium.
+        #[arg(long)]
+        quick: bool,
+    },
     /// Measures Consort against its peers. Further arguments choose workloads by name.
     Bench(Rest),
     /// Draws every view of the editor into target/screenshots, and the README's into docs.
@@ -59,10 +76,11 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Bench(_) => setup::TO_BENCH,
         Task::Screenshots => setup::TO_DRAW,
         Task::Lint => setup::TO_LINT,
+        Task::Cross { .. } => setup::TO_COMPARE,
         _ => &[],
     };
     setup::provide(setup::TO_BUILD.iter().chain(more_needs))?;
-    if !matches!(task, Task::Lint | Task::Screenshots | Task::FitPiano { .. }) {
+    if !matches!(task, Task::Lint | Task::Web | Task::Screenshots | Task::FitPiano { .. }) {
         workspace.bundle()?;
     }
     match task {
@@ -77,18 +95,25 @@ fn perform(task: Task) -> Result<ExitCode> {
             let mut test = workspace.cargo(["test", "--workspace", "--locked"]);
             test.env("CONSORT_GAME", workspace.target.join("debug/game"));
             test.envs(scripts::build(&workspace)?);
-            run(test.env("CONSORT_PYTHON", python.interpreter()).args(args))?;
+            run(test.env("CONSORT_PYTHON", python.interpreter()).args(&args))?;
+            if args.is_empty() {
+                run(&mut Page::build(&workspace)?.program("page.test.js")?)?;
+            }
         }
         Task::Render(Rest { args }) => {
             let status = workspace.tool("clap-render").args(args).status()?;
             return Ok(ExitCode::from(status.code().unwrap_or(1) as u8));
         }
-        Task::Install => install::plugins(&workspace.bundled())?,
+        Task::Install => run(Command::new(workspace.bundled().join("consort")).arg("install"))?,
+        Task::Package => eprintln!("Wrote '{}'", package::write(&workspace)?.display()),
+        Task::Web => eprintln!("Built the page in '{}'", Page::build(&workspace)?.folder.display()),
+        Task::Cross { quick } => cross::compare(&workspace, quick)?,
         Task::Bench(Rest { args }) => {
             let python = Python::with(&workspace, "tests/bench/requirements.txt")?;
             let mut bench =
                 workspace.cargo(["run", "--release", "--locked", "-p", "consort-bench", "--"]);
             bench.envs(scripts::build(&workspace)?);
+            Page::build(&workspace)?.offer_to(&mut bench)?;
             run(bench.env("CONSORT_PYTHON", python.interpreter()).args(args))?;
         }
         Task::Screenshots => {
@@ -133,6 +158,7 @@ fn lint(workspace: &Workspace) -> Result<()> {
     run(&mut workspace.cargo_in_example(["clippy", "--all-targets", "--", "-D", "warnings"])?)?;
 
     scripts::lint(workspace)?;
+    web::lint(workspace)?;
     let python = Python::with(workspace, "tests/requirements-lint.txt")?;
     let in_root = |program: &dyn AsRef<std::ffi::OsStr>, args: &[&str]| {
         run(Command::new(program).current_dir(&workspace.root).args(args))
@@ -148,5 +174,6 @@ fn lint(workspace: &Workspace) -> Result<()> {
         &"cppcheck",
         &["--quiet", "--error-exitcode=1", "--enable=warning,style,portability", folder],
     )?;
+    in_root(&setup::actionlint(workspace)?, &[".github/workflows/build.yml"])?;
     in_root(&"shellcheck", &[".ci/run"])
 }

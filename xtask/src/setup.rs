@@ -1,11 +1,11 @@
-//! Installing what a task needs: Debian's packages, and Python's in a folder of our own.
+//! Installing what a task needs: Debian's packages, and Python's and conda-forge's in folders of our own.
 
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use crate::workspace::{Workspace, run};
 
@@ -28,6 +28,7 @@ const BANK: Need =
 
 const OPENAL: Need = Need("libopenal1", library!("libopenal.so.1"));
 const NPM: Need = Need("npm", &["npm", "--version"]);
+const CHROMIUM: Need = Need("chromium", &["sh", "-c", "${CONSORT_CHROMIUM:-chromium} --version"]);
 const FAUST: Need = Need("faust", &["faust", "--version"]);
 const CXX: Need = Need("g++", &["g++", "--version"]);
 
@@ -51,6 +52,7 @@ pub const TO_TEST: &[Need] = &[
     NPM,
     FAUST,
     CXX,
+    CHROMIUM,
     // A screen, and what a window loads to draw on it and read its keyboard.
     Need("xvfb", &["Xvfb", "-help"]),
     Need("libgl1", library!("libGL.so.1")),
@@ -71,12 +73,19 @@ pub const TO_BENCH: &[Need] = &[
     FAUST,
     CXX,
     NPM,
+    CHROMIUM,
     OPENAL,
     Need("fluidsynth", &["fluidsynth", "--version"]),
     Need("fluid-soundfont-gm", &["test", "-f", "/usr/share/sounds/sf2/FluidR3_GM.sf2"]),
     Need("time", &["time", "--version"]),
     SONGS,
     VENV,
+];
+pub const TO_COMPARE: &[Need] = &[BANK, SONGS, NPM, CHROMIUM];
+pub const TO_EMULATE: &[Need] = &[
+    Need("qemu-user", &["qemu-aarch64", "--version"]),
+    Need("gcc-aarch64-linux-gnu", &["aarch64-linux-gnu-gcc", "--version"]),
+    Need("libc6-dev-arm64-cross", &["test", "-f", "/usr/aarch64-linux-gnu/lib/crt1.o"]),
 ];
 pub const TO_DRAW: &[Need] = &[
     BANK,
@@ -126,6 +135,24 @@ pub fn provide<'a>(needs: impl Iterator<Item = &'a Need>) -> Result<()> {
         bail!("can't install them; run this, and then try again:\n\n    sudo sh -c '{script}'");
     }
     Ok(())
+}
+
+/// Installs conda-forge's packages in a folder, for what Debian lacks.
+pub fn from_conda(folder: &Path, packages: &[&str]) -> Result<()> {
+    let flags = ["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
+    run(Command::new("micromamba").args(flags).arg(folder).args(packages))
+}
+
+/// The user's own, or else conda-forge's.
+pub fn actionlint(workspace: &Workspace) -> Result<PathBuf> {
+    let (own, program) = (workspace.target.join("actionlint"), Path::new("actionlint"));
+    if succeeds(&["actionlint", "--version"]) {
+        return Ok(program.to_owned());
+    } else if !own.join("bin").join(program).exists() {
+        from_conda(&own, &["actionlint"])
+            .context("this needs actionlint, or micromamba to install it")?;
+    }
+    Ok(own.join("bin").join(program))
 }
 
 /// A Python environment inside the target folder.

@@ -47,6 +47,7 @@ impl Scene {
     pub fn new(sample_rate: u32, pace: Pace) -> Result<(Self, Rack)> {
         let mut wind = preset("Wind")?;
         wind.set("a.wind.intensity", "0")?;
+        wind.set("a.level", "-15")?;
         let mut rack =
             Rack::new(&wind, Options::new(sample_rate as f32, pace), WorkerThread::default());
         let mut tracks = rack.tracks(Tracks::DEFAULT, WorkerThread::default());
@@ -60,7 +61,7 @@ impl Scene {
         });
         let effects = effects.collect::<Result<_>>()?;
         // Fifty-five cycles of A2 make a loop with no seam.
-        let hum = Play::default().endless().loop_between(0.5..1.0).from(drone(0.0));
+        let hum = Play::default().endless().loop_between(0.5..1.0).volume(2.0).from(drone(0.0));
         let drone = tracks.play(&bake("Init Saw", 45, 1.5)?, hum)?;
 
         let own_music = compose(sample_rate)?;
@@ -113,7 +114,7 @@ impl Scene {
 /// It crosses from left to right, just ahead of the runner, in the fifth second.
 fn drone(now_s: f32) -> Source {
     let position = [DRONE_SPEED * (now_s - 5.0), 3.0, -23.0];
-    Source { velocity: [DRONE_SPEED, 0.0, 0.0], reference_m: 4.0, ..Source::at(position) }
+    Source { velocity: [DRONE_SPEED, 0.0, 0.0], reference_m: 12.0, ..Source::at(position) }
 }
 
 /// Stands in for the game's own file of music.

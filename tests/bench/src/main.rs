@@ -12,6 +12,7 @@ mod scripts;
 mod songs;
 mod supersaw;
 mod timing;
+mod web;
 
 use anyhow::{Result, ensure};
 
@@ -29,6 +30,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("link", link::run),
     ("scripts", scripts::run),
     ("editor", editor::run),
+    ("web", web::run),
 ];
 
 fn main() -> Result<()> {

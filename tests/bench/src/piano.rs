@@ -12,8 +12,8 @@ use consort_rack::formats::midi::{Song, TimedMessage};
 use crate::peers;
 use crate::timing::{BLOCK, BLOCK_NS, Contender, RATE, performing, plugin, preset, race, with};
 
-const CHORD: [u8; 10] = [36, 43, 48, 52, 55, 60, 64, 67, 72, 76];
-const VELOCITY: u8 = 100;
+pub const CHORD: [u8; 10] = [36, 43, 48, 52, 55, 60, 64, 67, 72, 76];
+pub const VELOCITY: u8 = 100;
 const EVERY_S: f64 = 2.0;
 const EVERY_BLOCKS: usize = EVERY_S as usize * RATE as usize / BLOCK;
 

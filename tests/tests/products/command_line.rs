@@ -190,3 +190,22 @@ fn the_reference_page_is_current() {
     let hint = "run `target/bundled/consort params --markdown > docs/parameters.md`";
     assert!(Desk::new().consort(&["params", "--markdown"]).stdout == page, "{hint}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn it_installs_the_plugins_beside_it_and_itself_and_says_when_there_are_none() {
+    let desk = Desk::new();
+    let install =
+        |program| outcome(desk.command(program).env_remove("XDG_BIN_HOME").arg("install"));
+    for _ in 0..2 {
+        assert_eq!(install(consort_hosts::bundled("consort")).status, 0);
+    }
+    let vst3 = format!("Consort.vst3/Contents/{}-linux/Consort.so", std::env::consts::ARCH);
+    for (folder, name) in [(".clap", "Consort.clap"), (".vst3", &vst3), (".local/bin", "consort")] {
+        let [found, expected] =
+            [desk.path(folder).join(name), consort_hosts::bundled(name)].map(std::fs::read);
+        assert!(found.unwrap() == expected.unwrap(), "{name}");
+    }
+    let alone = install(desk.path(".local/bin/consort"));
+    assert!(alone.status == 1 && alone.stderr.contains("beside the plugins"), "{}", alone.stderr);
+}

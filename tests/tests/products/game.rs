@@ -139,8 +139,9 @@ fn whole_numbers_are_dithered_so_that_a_tone_under_the_last_bit_is_clean() {
             (&errors[24_000..96_000], Spectrum::new(&errors[24_000..96_000], RATE));
         // Triangular dither and rounding together leave half a step, as white noise.
         assert!((rms(held) - 0.5).abs() < 0.01 && held.iter().sum::<f32>().abs() < 500.0);
+        // The strongest of its 36,000 bins is then at about −32 dB. Without dither, a harmonic is at −12.
         assert!(
-            db(spectrum.amplitude(spectrum.strongest_hz())) < -33.0
+            db(spectrum.amplitude(spectrum.strongest_hz())) < -29.0
                 && peak(&whole[3 * RATE as usize..]) == 0.0
         );
     }

@@ -12,7 +12,7 @@ use crate::support::*;
 #[test]
 fn a_file_is_played_through_the_layer_and_the_sidechain_gives_the_same_bytes() {
     let (desk, voice) = (Desk::new(), sine(700.0, 44_100, 44_100));
-    fs::write(desk.path("in.wav"), Wav::mono(voice.clone(), 44_100).bytes()).unwrap();
+    fs::write(desk.path("in.wav"), Wav::mono(voice, 44_100).bytes()).unwrap();
     let flags =
         ["--set", "a.processor=input", "--set", "a.input.gain=-6", "--input", "in.wav", "--dry"];
     let rendered = desk.render(&flags);

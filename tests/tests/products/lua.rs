@@ -4,7 +4,7 @@ use std::fs;
 
 use consort_hosts::root;
 use consort_measure::fixtures::{Wav, sine};
-use consort_measure::{Spectrum, cents, db, first_difference, onset, peak, rms};
+use consort_measure::{Spectrum, cents, db, onset, peak, rms};
 
 use crate::support::*;
 
@@ -35,7 +35,7 @@ fn a_stamped_note_is_the_renderers_note_on_its_frame() {
     let (heard, _) = run(&desk, "function init() consort.note_on('A4', 127, 12345) end", SINE);
     let rendered = desk.render(&SINE.split('|').chain(["--note", "A4,127,2"]).collect::<Vec<_>>());
     let rendered = &read_wav(&rendered).1[0];
-    assert_eq!((heard[0].len(), onset(&heard[0])), (48_000, onset(rendered).map(|at| at + 12_345)));
+    assert_eq!((heard[0].len(), onset(&heard[0])), (48_000, Some(12_345)));
     assert!(cents(Spectrum::new(&heard[0][24_000..], RATE).strongest_hz(), 440.0).abs() < 0.1);
     assert!(db(peak(&heard[0]) / peak(rendered)).abs() < 0.1);
 }
@@ -61,7 +61,9 @@ fn the_microphone_is_read_and_the_playback_buffer_written_counted_turned_down_an
         end";
     let (heard, said) = run(&desk, source, "--input=in.wav");
     assert_eq!(said, "9120\t480\n0\t0\n");
-    assert_eq!(first_difference(&heard[0][480..23_000], &voice[..22_520]), None);
+    assert!(
+        heard[0][480..23_000].iter().zip(&voice).all(|(heard, said)| (heard - said).abs() < 1e-14)
+    );
     assert!((db(rms(&heard[1][30_000..34_800]) / rms(&voice)) + 12.04).abs() < 0.05);
     assert_eq!(peak(&heard[0][36_000..]), 0.0);
 }

@@ -83,17 +83,20 @@ pub fn nodes(sofa: &Sofa) -> Option<Vec<Node>> {
         ears().map(|powers| powers[bin]).sum::<f64>() / ears().count() as f64
     });
     let node = |blend: &Parts| {
-let responses = blend.powers.each_ref().map(|powers| response(powers, &common, &fft));
-let [left, right] = responses.map(|taps| {
-let mut bins: Vec<_> = taps.map(|tap| (tap.into(), 0.0)).into();
-bins.resize(LEN, (0.0, 0.0));
-fft.forward(&mut bins);
-phases(&bins)
-});
-// The filters make some of the lag themselves.
-let own_us = Apart::of(&left, &right, RATE).lag_us(0, FILTERS_REACH_US);
-Node { left_lag_us: (libm::round(1e6 * blend.left_lag_s) - f64::from(own_us)) as i16, responses }
-};
+        let responses = blend.powers.each_ref().map(|powers| response(powers, &common, &fft));
+        let [left, right] = responses.map(|taps| {
+            let mut bins: Vec<_> = taps.map(|tap| (tap.into(), 0.0)).into();
+            bins.resize(LEN, (0.0, 0.0));
+            fft.forward(&mut bins);
+            phases(&bins)
+        });
+        // The filters make some of the lag themselves.
+        let own_us = Apart::of(&left, &right, RATE).lag_us(0, FILTERS_REACH_US);
+        Node {
+            left_lag_us: (libm::round(1e6 * blend.left_lag_s) - f64::from(own_us)) as i16,
+            responses,
+        }
+    };
     common.iter().any(|&power| power > 1e-30).then(|| blends.iter().map(node).collect())
 }
 

@@ -96,11 +96,11 @@ fn time_and_level_differences_are_those_measured_all_round_the_circle() {
         );
         worst_us = worst_us.max((ours.left_later_us() - measured.left_later_us()).abs());
         for hz in OCTAVES_HZ {
-let [ours, measured] = [&ours, &measured].map(|ears| ears.right_louder_db(hz));
-// In the deepest shadow there are notches narrower than the 10° between two rings.
-assert_near(ours, measured, 1.0_f64.max(measured.abs() / 4.0));
-errors_db.push((ours - measured).abs());
-}
+            let [ours, measured] = [&ours, &measured].map(|ears| ears.right_louder_db(hz));
+            // In the deepest shadow there are notches narrower than the 10° between two rings.
+            assert_near(ours, measured, 1.0_f64.max(measured.abs() / 4.0));
+            errors_db.push((ours - measured).abs());
+        }
 
         println!(
             "DBG {azimuth} {} {} {:.1?} {:.1?}",
@@ -131,7 +131,7 @@ errors_db.push((ours - measured).abs());
     println!(
         "time: at worst {worst_us} µs; level by octave: {mean_db:.2} dB on average, and at worst {worst_db:.2}"
     );
-    assert!(worst_us <= 30.0 && mean_db < 0.5 );
+    assert!(worst_us <= 30.0 && mean_db < 0.5);
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn above_behind_and_below_have_the_colours_that_were_measured() {
             assert_near(
                 ours.octave_db(1, hz) - ahead.0.octave_db(1, hz),
                 measured.octave_db(1, hz) - ahead.1.octave_db(1, hz),
-if hz < 8e3 { 0.5 } else { 2.0 },
+                if hz < 8e3 { 0.5 } else { 2.0 },
             );
         }
     }
