@@ -47,7 +47,7 @@ impl Scene {
     pub fn new(sample_rate: u32, pace: Pace) -> Result<(Self, Rack)> {
         let mut wind = preset("Wind")?;
         wind.set("a.wind.intensity", "0")?;
-        wind.set("a.level", "-15")?;
+        wind.set("a.level", "-13")?;
         let mut rack =
             Rack::new(&wind, Options::new(sample_rate as f32, pace), WorkerThread::default());
         let mut tracks = rack.tracks(Tracks::DEFAULT, WorkerThread::default());

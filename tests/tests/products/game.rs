@@ -225,8 +225,11 @@ fn the_example_game_plays_its_scene_into_a_file() {
     let music: Vec<_> =
         whole[0].iter().zip(&heard[0]).map(|(with, without)| with - without).collect();
     assert!(rms(&music[5 * 48_000..8 * 48_000]) > 0.01 && peak(part(0, 9.9, 0.1)) < 1e-3);
-    let hiss = |from_s| Spectrum::new(part(0, from_s, 0.4), RATE).band(30.0, 2e4);
-    assert!(hiss(7.5) > 3.0 * hiss(0.3) && rms(part(0, 1.0, 0.1)) > 3.0 * rms(part(0, 0.8, 0.1)));
+    // The wind, on the side where the drone isn't.
+    let hiss = |side, from_s| Spectrum::new(part(side, from_s, 0.4), RATE).band(30.0, 2e4);
+    assert!(
+        hiss(0, 7.5) > 3.0 * hiss(1, 0.3) && rms(part(0, 1.0, 0.1)) > 3.0 * rms(part(0, 0.8, 0.1))
+    );
     // The drone's tenth harmonic, as it comes from the left and leaves to the right.
     for (side, from_s, shift) in [(0, 4.0, 150.0..200.0), (1, 5.6, -190.0..-120.0)] {
         let (own, other) = (

@@ -4,7 +4,9 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use consort_hosts::{ClapHost, state_of};
-use consort_measure::scripts::{constant, example, module, on_a_note, with_knobs};
+#[cfg(target_os = "linux")]
+use consort_measure::scripts::{constant, example};
+use consort_measure::scripts::{module, on_a_note, with_knobs};
 use consort_measure::{first_difference, peak};
 use consort_rack::core::thread_cpu_time;
 use consort_rack::{Cue, Performer};

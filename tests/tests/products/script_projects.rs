@@ -11,6 +11,7 @@ use crate::support::*;
 
 /// Makes a project, does as it says, and holds its sound to the example's. Then `mistake` takes the place
 /// of `line` in its source. Returns what a render says of that.
+#[cfg(unix)]
 fn follow_the_steps(
     lang: &str,
     begins_as: &str,

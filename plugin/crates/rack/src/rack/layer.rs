@@ -278,10 +278,11 @@ impl Layer {
         // Two places sound together only while one fades out for the other.
         for place in self.places.iter_mut().filter(|place| place.is_due(start_frame)) {
             place.hear(inputs);
+            if !place.run(runner, if sounding { spare } else { out }, start_frame) {
+                continue;
+            }
             has_guest |= place.is_guest;
-            if !sounding {
-                sounding = place.run(runner, out, start_frame);
-            } else if place.run(runner, spare, start_frame) {
+            if std::mem::replace(&mut sounding, true) {
                 vectorize!(self.simd, simd => {
                     for (out, spare) in out.as_flattened_mut().iter_mut().zip(spare.as_flattened()) {
                         out.mix(spare.load(simd));

@@ -17,10 +17,11 @@ const LEN: usize = 512;
 const BINS: usize = LEN / 2 + 1;
 /// So much of a response is used, from just before its onset. What follows is the room.
 const DIRECT_S: f64 = 0.006;
-/// The ears compare phases up to about 1.5 kHz. Some sets are noise there, so those only correct the lag
-/// of a wider band's envelope.
+/// The ears compare phases up to about 1.5 kHz. Some sets are noise there, so unless one lag clearly fits
+/// them, they only correct that of a wider band's envelope.
 const PHASE_BAND_HZ: [f64; 2] = [300.0, 1500.0];
 const ENVELOPE_BAND_HZ: [f64; 2] = [500.0, 4000.0];
+const CLEAR_FIT: f64 = 0.85;
 const MAX_PHASE_SAY_US: i32 = 160;
 const REACH_US: i32 = (1e6 * MAX_LAG_S) as i32;
 /// The most lag that magnitudes alone make.
@@ -126,10 +127,14 @@ fn take_apart(sofa: &Sofa, measurement: usize, (fft, len): (&Fft, usize)) -> Par
     let excess = Apart::of(&whole.phases, &least.phases, rate);
     let envelope = |&lag_us: &i32| {
         let (re, im) = excess.fit(ENVELOPE_BAND_HZ, lag_us);
-        libm::hypot(re, im) as i64
+        (1e12 * libm::hypot(re, im)) as i64
     };
     let rough = (-REACH_US..=REACH_US).step_by(40).max_by_key(envelope).unwrap_or(0);
-    let lag_us = whole.lag_us(rough + least.lag_us(0, FILTERS_REACH_US), MAX_PHASE_SAY_US);
+    let free_us = whole.lag_us(0, REACH_US);
+    let lag_us = match whole.fit(PHASE_BAND_HZ, free_us).0 {
+        CLEAR_FIT.. => free_us,
+        _ => whole.lag_us(rough + least.lag_us(0, FILTERS_REACH_US), MAX_PHASE_SAY_US),
+    };
 
     // Past the top of what was measured, the level is held.
     let kept = |powers: &[f64]| {
@@ -160,21 +165,22 @@ impl Apart {
         Self { phases: left.iter().zip(right).map(|(left, right)| left - right).collect(), rate }
     }
 
-    /// How well a lag explains them in a band.
+    /// How well a lag explains them in a band: at best 1.
     fn fit(&self, band_hz: [f64; 2], lag_us: i32) -> Complex {
         let len = self.phases.len() as f64;
         let [low, high] = band_hz.map(|hz| ((hz / self.rate).min(0.45) * len) as usize);
+        let share = 1.0 / (high - low + 1) as f64;
         (low..=high).fold((0.0, 0.0), |(re, im), bin| {
             let turn = TAU * bin as f64 / len * self.rate * 1e-6 * f64::from(lag_us);
             let (sin, cos) = libm::sincos(self.phases[bin] + turn);
-            (re + 1e9 * cos, im + 1e9 * sin)
+            (re + share * cos, im + share * sin)
         })
     }
 
     /// The lag that is heard, of those near a guess.
     fn lag_us(&self, guess_us: i32, reach_us: i32) -> i32 {
         let near = (guess_us - reach_us..=guess_us + reach_us).step_by(4);
-        near.max_by_key(|&lag_us| self.fit(PHASE_BAND_HZ, lag_us).0 as i64).unwrap_or(0)
+        near.max_by_key(|&lag_us| (1e12 * self.fit(PHASE_BAND_HZ, lag_us).0) as i64).unwrap_or(0)
     }
 }
 

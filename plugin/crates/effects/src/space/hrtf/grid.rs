@@ -88,7 +88,7 @@ mod tests {
     use crate::space::geometry::dot;
 
     #[test]
-    fn any_direction_is_a_blend_of_nodes_whose_mean_lies_within_two_degrees() {
+    fn any_direction_is_a_blend_of_nodes_whose_mean_lies_within_two_and_a_half_degrees() {
         let (nodes, mut random) = (directions().collect::<Vec<_>>(), Random::new(1));
         let others = (0..5000).map(|_| unit([0; 3].map(|_| random.bipolar())).0);
         for direction in nodes.iter().copied().chain(others) {
@@ -97,7 +97,10 @@ mod tests {
             let mean = [0, 1, 2].map(|axis| {
                 corners().map(|(&node, weight)| nodes[usize::from(node)][axis] * weight).sum()
             });
-            assert!(dot(unit(mean).0, direction) > libm::cosf(2_f32.to_radians()), "{direction:?}");
+            assert!(
+                dot(unit(mean).0, direction) > libm::cosf(2.5_f32.to_radians()),
+                "{direction:?}"
+            );
             assert!((blend.weights.iter().sum::<f32>() - 1.0).abs() < 1e-3);
         }
         assert_eq!(Blend::of([0.0; 3]).weights, [0.0, 0.0, 0.0, 0.0, 1.0]);

@@ -102,13 +102,6 @@ fn time_and_level_differences_are_those_measured_all_round_the_circle() {
             errors_db.push((ours - measured).abs());
         }
 
-        println!(
-            "DBG {azimuth} {} {} {:.1?} {:.1?}",
-            ours.left_later_us(),
-            measured.left_later_us(),
-            OCTAVES_HZ.map(|hz| ours.right_louder_db(hz)),
-            OCTAVES_HZ.map(|hz| measured.right_louder_db(hz))
-        );
         // A sphere knows nothing of the file, nor of which way round its axes are. Its lag is Woodworth's in
         // the treble and Kuhn's in the bass, and this band lies between.
         let (aside, radius_us) = (libm::asinf(bearing(azimuth, 0.0)[0]), 0.0875 / 343e-6);

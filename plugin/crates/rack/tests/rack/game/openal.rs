@@ -1,4 +1,5 @@
 //! Gain and Doppler's effect, held to OpenAL Soft's loopback device.
+#![cfg(target_os = "linux")]
 
 use consort_measure::fixtures::sine;
 use consort_measure::openal::{OpenAl, Output, al};
@@ -100,7 +101,6 @@ fn theirs(device: &mut OpenAl, (listener, source): (Listener, Source)) -> (f64, 
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn gain_and_doppler_agree_with_openal_soft_over_500_scenes() {
     let mut device =
         OpenAl::new(Output::Mono, RATE as u32, (&sine(HZ, RATE as u32, RATE), RATE as u32), 1)
