@@ -30,6 +30,7 @@ impl Script {
             "{} is larger than the limit of 16 MiB",
             path.display()
         );
+        anyhow::ensure!(!source.is_empty(), "{} is empty", path.display());
         // With no clock and no files of its own, a script does the same on each run.
         let libraries = StdLib::COROUTINE
             | StdLib::MATH

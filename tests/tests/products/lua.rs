@@ -147,6 +147,7 @@ fn an_error_gives_file_and_line_and_leaves_the_last_file() {
         ("local s = ('x'):rep(1 << 31)", "limit of 1 GiB"),
         ("print(os.time())", "scène.lua:1: attempt to index a nil value (global 'os')"),
         ("for _ in pairs({ [{}] = 1, [{}] = 2 }) do end", "scène.lua:1: keys that are tables"),
+        ("", "scène.lua is empty"),
         ("advance = 3", "`advance` must be a function"),
     ] {
         let done = attempt(&desk, source, "");

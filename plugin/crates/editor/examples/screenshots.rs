@@ -161,6 +161,8 @@ fn tour_input(rig: &mut Rig, shoot: impl Fn(&mut Rig, &str)) {
     rig.click("Add Input");
     shoot(rig, "input-silent");
     rig.drag("The gate's threshold", egui::vec2(0.0, -130.0));
+    // The rig's clock has stood still since the drag.
+    rig.window.input_mut().time = None;
     let (tone, mut out) = (sine(220.0, RATE as u32, RATE / 50), [[0.0; RATE / 50]; 2]);
     for frame in 0..290 {
         let level = if frame % 110 < 12 { 0.6 - 0.04 * (frame % 110) as f32 } else { 0.0003 };
