@@ -8,14 +8,16 @@ use super::{MAX_LAG_S, Node, RATE, TAPS, UNITY};
 
 /// The most taps that the kernel works on at a time.
 pub const GROUP: usize = 8;
+/// A response is kept as its even taps, its odd ones, and the sums of the two.
+pub const PARTS: usize = 3;
 /// At another rate, each tap becomes a windowed sinc that reaches so many frames of the lower rate to
 /// either side. All responses are that much later.
 const REACH: f64 = 8.0;
 
 /// An [`Hrtf`](super::Hrtf) at one sample rate.
 pub struct Filters {
-    /// By ear, group of taps, and node.
-    groups: [Vec<[[f32; GROUP]; NODES]>; 2],
+    /// By ear, part, group of taps, and node.
+    groups: [[Vec<[[f32; GROUP]; NODES]>; PARTS]; 2],
     /// In frames.
     left_lags: [f32; NODES],
 }
@@ -43,7 +45,8 @@ impl Filters {
         let mut inside = [[0; TAPS]; 2];
         inside.iter_mut().for_each(|response| response[0] = UNITY as i16);
 
-        let mut groups = [0; 2].map(|_| vec![[[0.0; GROUP]; NODES]; taps / GROUP]);
+        let mut groups =
+            [0; 2].map(|_| [0; PARTS].map(|_| vec![[[0.0; GROUP]; NODES]; taps / 2 / GROUP]));
         for (tap, weights) in (0..taps).map(weights).enumerate() {
             for (node, responses) in
                 nodes.iter().map(|node| &node.responses).chain([&inside]).enumerate()
@@ -53,7 +56,10 @@ impl Filters {
                         .iter()
                         .map(|&(old, weight)| weight * f64::from(response[old]))
                         .sum();
-                    groups[tap / GROUP][node][tap % GROUP] = math::flush(sum as f32);
+                    for part in [tap % 2, 2] {
+                        let kept = &mut groups[part][tap / 2 / GROUP][node][tap / 2 % GROUP];
+                        *kept = math::flush(*kept + sum as f32);
+                    }
                 }
             }
         }
@@ -71,16 +77,12 @@ impl Filters {
     /// The length of any head's filters at a sample rate.
     pub(crate) fn taps_at(sample_rate: f32) -> usize {
         let rate = f64::from(sample_rate);
-        (((TAPS as f64 + reach(rate)) * rate / RATE).ceil() as usize).next_multiple_of(GROUP)
-    }
-
-    pub(crate) fn taps(&self) -> usize {
-        GROUP * self.groups[0].len()
+        (((TAPS as f64 + reach(rate)) * rate / RATE).ceil() as usize).next_multiple_of(2 * GROUP)
     }
 
     #[inline(always)]
-    pub(crate) fn groups(&self, ear: usize) -> &[[[f32; GROUP]; NODES]] {
-        &self.groups[ear]
+    pub(crate) fn groups(&self, ear: usize, part: usize) -> &[[[f32; GROUP]; NODES]] {
+        &self.groups[ear][part]
     }
 
     /// By how many frames the left ear hears a direction later than the right.

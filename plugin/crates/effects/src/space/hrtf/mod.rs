@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use consort_core::Resource;
 use consort_formats::sofa::Sofa;
 
-pub use self::filters::{Filters, GROUP};
+pub use self::filters::{Filters, GROUP, PARTS};
 use self::grid::DIRECTIONS;
 pub use self::grid::{Blend, NODES};
 
