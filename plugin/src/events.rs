@@ -1,6 +1,6 @@
 //! From the host's note events to the rack's messages. The formats' differences end here.
 
-use consort_rack::core::notes::{Dimension, Message, NoteOn, Target};
+use consort_rack::core::notes::{Dimension, Message, NoteOn, Target, cc};
 use nice_plug::midi::{Channel, Key, VoiceID};
 use nice_plug::prelude::{NoteEvent, PluginApi, SysExMessage};
 
@@ -18,6 +18,23 @@ impl SysExMessage for SystemMessage {
     /// The plugin sends none.
     fn as_buffer(&self) -> (Self::Buffer, usize) {
         ([], 0)
+    }
+}
+
+/// A filter for one block's events, which takes out what a VST3 host only echoes.
+///
+/// Controllers are parameters there, and nice-plug says that each stands at a half. Ardour sends all that
+/// back when it opens a project, which would turn the volume down by 8 dB. It begins with a bank select
+/// of exactly a half, which no MIDI value is.
+pub fn is_no_echo(api: PluginApi) -> impl FnMut(&NoteEvent<SystemMessage>) -> bool {
+    let mut is_echoing = false;
+    move |event| match *event {
+        NoteEvent::MidiCC { cc, value: 0.5, .. } => {
+            is_echoing |= api == PluginApi::Vst3 && cc == cc::BANK;
+            !is_echoing
+        }
+        NoteEvent::MidiChannelPressure { pressure: 0.5, .. } => !is_echoing,
+        _ => true,
     }
 }
 

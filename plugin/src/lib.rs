@@ -129,7 +129,8 @@ impl Plugin for Consort {
             (Some(Running { rack, watcher, .. }), [left, right]) => contain(|| {
                 self.params.hand_over(rack);
                 let (api, news) = (context.plugin_api(), watcher.news(context.transport(), rack));
-                let events = std::iter::from_fn(|| context.next_event());
+                let events =
+                    std::iter::from_fn(|| context.next_event()).filter(events::is_no_echo(api));
                 let input = match aux.inputs.first().map(Buffer::as_slice_immutable) {
                     Some([one, other]) if one.len() == left.len() => Some([&**one, &**other]),
                     _ => None,

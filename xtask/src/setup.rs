@@ -56,6 +56,7 @@ pub const TO_TEST: &[Need] = &[
     // A screen, and what a window loads to draw on it and read its keyboard.
     Need("xvfb", &["Xvfb", "-help"]),
     Need("libgl1", library!("libGL.so.1")),
+    Need("libegl1", library!("libEGL.so.1")),
     Need(
         "libgl1-mesa-dri",
         &["sh", "-c", "ls /usr/lib*/dri/swrast* /usr/lib/*/dri/swrast* | grep ."],

@@ -2,10 +2,11 @@
 //! are told when they fail.
 
 use std::fs;
+#[cfg(unix)]
 use std::process::Command;
 
-use consort_measure::peak;
-use consort_measure::scripts::example;
+#[cfg(unix)]
+use consort_measure::{peak, scripts::example};
 
 use crate::support::*;
 

@@ -121,3 +121,27 @@ fn note_expressions_reach_their_own_note() {
         assert!((ratio - gain).abs() < 0.001, "{kind:?}: {ratio}");
     }
 }
+
+#[test]
+fn a_host_that_sends_back_each_value_that_it_has_read_changes_nothing() {
+    let note = |is_echoed: bool| {
+        let (rate, block) = (f64::from(RATE), RATE as usize / 4);
+        let mut host = Vst3Host::builder().sample_rate(rate).block_size(block).build().unwrap();
+        let mut plugin = host.load_plugin(bundled("Consort.vst3")).unwrap();
+        let mut controllers = plugin.get_parameters().unwrap();
+        controllers.retain(|param| param.name.starts_with("MIDI Ch. 1 "));
+        assert_eq!(controllers.len(), 130);
+        let mut buffers = AudioBuffers::new(0, 2, block, rate);
+        plugin.start_processing().unwrap();
+        for param in controllers.iter().filter(|_| is_echoed) {
+            plugin.set_parameter(param.id, plugin.get_parameter(param.id).unwrap()).unwrap();
+        }
+        plugin.process_audio(&mut buffers).unwrap();
+        plugin.note_on(MidiChannel::Ch1, 60, 100).unwrap();
+        plugin.process_audio(&mut buffers).unwrap();
+        buffers.outputs.concat()
+    };
+    let plain = note(false);
+    assert!(peak(&plain) > 0.05);
+    assert_eq!(first_difference(&note(true), &plain), None);
+}
