@@ -148,12 +148,16 @@ fn every_preset_gives_the_same_samples_from_the_editor_from_saved_state_and_from
     let mut check = |host: &mut ClapHost, name: &str, meanwhile: fn(&mut ClapHost)| {
         let (patch, state) = (presets.load(name).unwrap().patch, host.save().unwrap());
         assert_eq!(saved_patch(&state), patch);
+        // The command line plays no demo phrase on a one-shot.
+        let is_one_shot = patch.kind(0).is_some_and(|kind| kind.key == "sfx");
+        let song = if is_one_shot { consort_rack::one_note(60, 127, 1.0) } else { demo_song() };
         let render = |host: &mut ClapHost| {
             host.reset();
-            bounce(&demo_song(), BLOCK, Some(RATE.into())).collect(host).unwrap().concat()
+            bounce(&song, BLOCK, Some(RATE.into())).collect(host).unwrap().concat()
         };
         let mut command = std::process::Command::new(bundled("consort"));
         command.args(["render", "--preset", name, "-o", "out.wav"]);
+        command.args(["--note=60,127,1", "--duration=1"].into_iter().filter(|_| is_one_shot));
         assert_eq!(outcome(&mut command).status, 0);
         let channels = read_wav(&fs::read("out.wav").unwrap()).1;
         let expected: Vec<_> =
