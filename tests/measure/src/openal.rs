@@ -8,7 +8,7 @@ use libloading::Library;
 /// The names of a source's and the listener's properties, from al.h.
 #[expect(missing_docs, reason = "they are OpenAL's own")]
 pub mod al {
-    pub const SOURCE_RELATIVE: i32 = 0x202;
+
     pub const CONE_INNER_ANGLE: i32 = 0x1001;
     pub const CONE_OUTER_ANGLE: i32 = 0x1002;
     pub const PITCH: i32 = 0x1003;
@@ -221,6 +221,15 @@ impl Changes<'_> {
     pub fn source<const N: usize>(&self, source: usize, name: i32, values: [f32; N]) {
         // SAFETY: no property has more values than there are.
         unsafe { (self.0.call.alSourcefv)(self.0.sources[source], name, padded(values).as_ptr()) }
+    }
+
+    /// Has a source's place count from the listener.
+    pub fn relative(&self, source: usize, is_relative: bool) {
+        const SOURCE_RELATIVE: i32 = 0x202;
+        // SAFETY: this takes no pointer.
+        unsafe {
+            (self.0.call.alSourcei)(self.0.sources[source], SOURCE_RELATIVE, is_relative.into())
+        }
     }
 
     /// Sets one of the listener's.

@@ -80,7 +80,6 @@ fn theirs(device: &mut OpenAl, (listener, source): (Listener, Source)) -> (f64, 
             set.source(0, name, vector);
         }
         for (name, value) in [
-            (al::SOURCE_RELATIVE, source.is_relative.into()),
             (al::REFERENCE_DISTANCE, source.reference_m),
             (al::MAX_DISTANCE, source.max_distance_m),
             (al::ROLLOFF_FACTOR, source.rolloff),
@@ -94,6 +93,7 @@ fn theirs(device: &mut OpenAl, (listener, source): (Listener, Source)) -> (f64, 
         ] {
             set.source(0, name, [value]);
         }
+        set.relative(0, source.is_relative);
         set.play(0);
     });
     device.render(&mut heard);
@@ -108,7 +108,11 @@ fn gain_and_doppler_agree_with_openal_soft_over_500_scenes() {
     let (full, clip) = (theirs(&mut device, Default::default()).1 / 0.5, tone(HZ));
     let (mut worst_db, mut worst_cents, mut silent) = (0.0_f64, 0.0_f64, 0);
     for seed in 0..500 {
-        let ((listener, source), mut game) = (scene(seed), Game::with(super::offline(RATE), 1));
+        let ((listener, mut source), mut game) = (scene(seed), Game::with(super::offline(RATE), 1));
+        // The specification leaves open what an inner cone wider than the outer does. In 1.19 it wins, as here.
+        if !device.version().contains("1.19") {
+            source.outer_cone_deg = source.outer_cone_deg.max(source.inner_cone_deg);
+        }
         game.tracks.set_listener(listener).unwrap();
         game.tracks.play(&clip, Play::default().endless().from(source)).unwrap();
         let ((hz, level), (their_hz, their_level)) =
