@@ -31,7 +31,9 @@ export async function startBrowser() {
     response.end(bytes);
   }).listen(0, "127.0.0.1");
   await once(server.unref(), "listening");
-  const browser = await chromium.launch({ executablePath: findChromium(), args: FLAGS });
+  // In the C locale, Chromium drops the name of a download that has an accent.
+  const env = { ...process.env, LC_ALL: "C.UTF-8" };
+  const browser = await chromium.launch({ executablePath: findChromium(), args: FLAGS, env });
 
   /** `prepare` runs in the page before its own scripts. */
   const open = async (hasSimd = true, prepare = () => {}) => {
