@@ -2,6 +2,7 @@
 //! as rendering it.
 
 use consort_measure::piano::{BANDS, STRETCHES_S, Table, band_edge_hz, power_db};
+use consort_rack::core::dsp::SimdLevel;
 use consort_rack::core::dsp::modal::{self, Mode};
 use consort_rack::instruments::piano::Model;
 use consort_rack::instruments::strings::{Knock, Noise, Stroke};
@@ -15,7 +16,6 @@ pub type Bands = [f64; BANDS];
 
 pub struct Forecast {
     strings: Vec<Mode>,
-
     knock: Vec<Mode>,
 }
 
@@ -23,7 +23,7 @@ impl Forecast {
     pub fn new(model: Model<'_>, key: u8, velocity: u8) -> Self {
         let stroke = Stroke { pitch: key.into(), velocity: f32::from(velocity) / 127.0, soft: 0.0 };
         let (mut strings, mut board) = (Vec::new(), Vec::new());
-        model.course(stroke, |mode| strings.push(mode));
+        model.course(SimdLevel::best(), stroke, |mode| strings.push(mode));
         model.body(|mode| board.push(mode));
         let Knock { first, by_hz } = model.noise(Noise::Stroke(stroke)).expect("the knock is on");
         for (place, mode) in board.iter_mut().enumerate() {

@@ -22,6 +22,12 @@ impl Lanes {
         Self([value; LANES])
     }
 
+    /// Whole numbers that count up from `first`.
+    #[inline(always)]
+    pub fn counting(first: usize) -> Self {
+        Self(std::array::from_fn(|lane| (first + lane) as f32))
+    }
+
     /// The values of a vector.
     #[inline(always)]
     pub fn of<S: Simd>(values: f32x8<S>) -> Self {
@@ -66,6 +72,12 @@ pub fn set_bits(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
         left &= left.wrapping_sub(1);
         place
     })
+}
+
+/// The same for a bit for each of 128 keys.
+#[inline(always)]
+pub fn set_keys(keys: u128) -> impl Iterator<Item = usize> {
+    set_bits(keys as u64).chain(set_bits((keys >> 64) as u64).map(|key| key + 64))
 }
 
 /// A value for each voice that moves in a straight line through each quantum.

@@ -71,6 +71,16 @@ pub fn exp2<T: Real>(x: T) -> T {
     ((fit + 0.693147) * f + 1.0) * biased.mantissa_as_exponent()
 }
 
+/// The binary logarithm of a positive number, within 2e-7 and the rounding of the result.
+#[inline(always)]
+pub fn log2<T: Real>(x: T) -> T {
+    let [exponent, factor] = x.exponent_and_factor();
+    // The series of 2 artanh s, which is ln((1 + s) / (1 − s)).
+    let s = (factor - 1.0) / (factor + 1.0);
+    let series = ((s * s * (1.0 / 7.0) + 1.0 / 5.0) * (s * s) + 1.0 / 3.0) * (s * s) + 1.0;
+    exponent + s * series * (2.0 * std::f32::consts::LOG2_E)
+}
+
 /// The gain of a level in decibels.
 #[inline(always)]
 pub fn db_to_gain<T: Real>(db: T) -> T {
@@ -87,6 +97,12 @@ pub fn key_to_hz<T: Real>(key: T) -> T {
 #[inline(always)]
 pub fn flush<T: Real>(x: T) -> T {
     x.magnitude().if_below(x.filled(TINY), x.filled(0.0), x)
+}
+
+/// Makes a sample from outside safe to play and cheap to filter. Any usual one keeps its bits.
+#[inline]
+pub fn tame(sample: f32, ceiling: f32) -> f32 {
+    if sample.is_finite() { flush(sample.clamp(-ceiling, ceiling)) } else { 0.0 }
 }
 
 /// How far a one-pole lowpass moves towards its input in each step, for a cutoff in cycles a step.
@@ -159,6 +175,15 @@ mod tests {
     }
 
     #[test]
+    fn log2_keeps_its_error_bound_and_is_exact_at_octaves() {
+        for x in sweep(-20.0, 20.0).map(exp2) {
+            let exact = libm::log2(f64::from(x));
+            assert!((f64::from(log2(x)) - exact).abs() < 2e-7 + 6e-8 * exact.abs(), "{x}");
+        }
+        assert_eq!([0.125, 1.0, 1024.0].map(log2), [-3.0, 0.0, 10.0]);
+    }
+
+    #[test]
     fn floor_rounds_down_on_both_sides_of_zero() {
         assert_eq!([-1.5, -1.0, 0.0, 0.5, 1.5, 2.0].map(floor), [-2.0, -1.0, 0.0, 0.0, 1.0, 2.0]);
     }
@@ -166,7 +191,9 @@ mod tests {
     #[test]
     fn vectors_give_the_bits_of_numbers_at_every_level() {
         fn formula<T: Real>(x: T) -> T {
-            sin_turns(x) + exp2(x) * wrap(x) + flush(x * TINY).within(-1e-9, 2.0 * TINY) * 1e14
+            sin_turns(x)
+                + log2(exp2(x)) * wrap(x)
+                + flush(x * TINY).within(-1e-9, 2.0 * TINY) * 1e14
         }
         let inputs: Vec<f32> = sweep(-9.0, 9.0).collect();
         for level in SimdLevel::available() {

@@ -229,6 +229,18 @@ impl<S: Simd> Real for Frames<S> {
     }
 
     #[inline(always)]
+    fn exponent_and_factor(self) -> [Self; 2] {
+        let ([a, b], [c, d]) = (self.0.exponent_and_factor(), self.1.exponent_and_factor());
+        [Self(a, c), Self(b, d)]
+    }
+
+    #[inline(always)]
+    fn extremes(self) -> [f32; 2] {
+        let ([a, b], [c, d]) = (self.0.extremes(), self.1.extremes());
+        [a.min(c), b.max(d)]
+    }
+
+    #[inline(always)]
     fn gathered(self) -> Self {
         Self(self.0.gathered(), self.1.gathered())
     }

@@ -33,6 +33,12 @@ pub trait Real:
     /// Moves the low bits of the mantissa into the exponent.
     fn mantissa_as_exponent(self) -> Self;
 
+    /// A positive value as a whole power of two, and a factor between √½ and √2.
+    fn exponent_and_factor(self) -> [Self; 2];
+
+    /// The least and the most of its lanes.
+    fn extremes(self) -> [f32; 2];
+
     /// The same value. In WebAssembly all its lanes are worked out here, and not later. Compilers there
     /// follow each 128 bits through a whole formula before they begin the next, so that a long one
     /// leaves the CPU waiting for one result at a time.
@@ -51,6 +57,28 @@ pub trait Real:
 }
 
 const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+
+/// What numbers and vectors do alike to their bits.
+macro_rules! bit_tricks {
+    () => {
+        #[inline(always)]
+        fn mantissa_as_exponent(self) -> Self {
+            Self::from_bits(self.to_bits() << MANTISSA_BITS)
+        }
+
+        #[inline(always)]
+        fn exponent_and_factor(self) -> [Self; 2] {
+            const ROOT_HALF: u32 = std::f32::consts::FRAC_1_SQRT_2.to_bits();
+            // A whole number in the mantissa of this is added to it.
+            const CARRIER: f32 = (1 << MANTISSA_BITS) as f32;
+            let bits = self.to_bits() + (1.0_f32.to_bits() - ROOT_HALF);
+            [
+                Self::from_bits((bits >> MANTISSA_BITS) + CARRIER.to_bits()) - (CARRIER + 127.0),
+                Self::from_bits((bits & ((1_u32 << MANTISSA_BITS) - 1)) + ROOT_HALF),
+            ]
+        }
+    };
+}
 
 impl Real for f32 {
     #[inline(always)]
@@ -79,9 +107,11 @@ impl Real for f32 {
     }
 
     #[inline(always)]
-    fn mantissa_as_exponent(self) -> Self {
-        Self::from_bits(self.to_bits() << MANTISSA_BITS)
+    fn extremes(self) -> [f32; 2] {
+        [self; 2]
     }
+
+    bit_tricks!();
 }
 
 macro_rules! real_vectors {
@@ -113,9 +143,11 @@ macro_rules! real_vectors {
             }
 
             #[inline(always)]
-            fn mantissa_as_exponent(self) -> Self {
-                Self::from_bits(self.to_bits() << MANTISSA_BITS)
+            fn extremes(self) -> [f32; 2] {
+                [self.reduce_min(), self.reduce_max()]
             }
+
+            bit_tricks!();
 
             #[inline(always)]
             #[cfg(all(target_feature = "simd128", not(target_feature = "atomics")))]

@@ -124,7 +124,7 @@ impl ModeBank {
     }
 
     /// Adds a mode to the list, if there is room. The list is heard once it has been tuned.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, mode: Mode) {
         let Some(design) = self.designs.get_mut(self.modes / LANES) else { return };
         if self.modes.is_multiple_of(LANES) {
@@ -136,7 +136,7 @@ impl ModeBank {
     }
 
     /// Replaces the mode at a place in the list.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, place: usize, mode: Mode) {
         let (design, lane) = (&mut self.designs[place / LANES], place % LANES);
         (design.pitch[lane], design.loss[lane]) =
@@ -153,17 +153,33 @@ impl ModeBank {
         self.motions[place / LANES].damper[place % LANES] = damper * (self.frame_s * HOP as f32);
     }
 
-    /// Sets what the next blow multiplies each group's amplitudes by, given its first mode's frequency.
-    pub fn shape_blow(&mut self, mut of_group: impl FnMut(f32) -> Lanes) {
-        for design in &mut self.designs[..self.modes.div_ceil(LANES)] {
-            design.force = of_group(design.pitch[0] / self.frame_s);
+    /// How many groups the list fills.
+    #[inline(always)]
+    pub fn listed_groups(&self) -> usize {
+        self.modes.div_ceil(LANES)
+    }
+
+    /// The frequency of each group's first mode, for eight groups from this one on. Past the last
+    /// group, that is repeated.
+    #[inline(always)]
+    pub fn groups_hz<S: Simd>(&self, simd: S, first: usize) -> f32x8<S> {
+        let (mut pitches, last) = (Lanes::default(), self.listed_groups() - 1);
+        for lane in 0..LANES {
+            pitches[lane] = self.designs[last.min(first + lane)].pitch[0];
         }
+        pitches.load(simd) / self.frame_s
+    }
+
+    /// Sets what the next blow multiplies a group's amplitudes by.
+    #[inline(always)]
+    pub fn set_force<S: Simd>(&mut self, group: usize, force: f32x8<S>) {
+        self.designs[group].force.store(force);
     }
 
     /// Takes up the list, with its pitches times `bend` and its losses times `haste`.
     #[inline(always)]
     pub fn tune<S: Simd>(&mut self, simd: S, bend: f32, haste: f32) {
-        let listed = self.modes.div_ceil(LANES);
+        let listed = self.listed_groups();
         for motion in &mut self.motions[listed.min(self.groups)..self.groups] {
             motion.state = Default::default();
         }
@@ -181,7 +197,7 @@ impl ModeBank {
 
     #[inline(always)]
     fn lay_taps<S: Simd>(&mut self, simd: S) {
-        let designs = &self.designs[..self.modes.div_ceil(LANES)];
+        let designs = &self.designs[..self.listed_groups()];
         // A driven mode also moves at the pitches that drive it, which only one band has room for.
         let crossover = if self.is_driven { 1e-6 } else { CROSSOVER };
         let (mut count, mut first_group) = (0, 0);
@@ -215,7 +231,7 @@ impl ModeBank {
 
     /// Lets every mode of the list move, as one that is driven must.
     pub fn wake(&mut self) {
-        self.groups = self.modes.div_ceil(LANES);
+        self.groups = self.listed_groups();
     }
 
     /// Adds each mode's amplitude to its motion.

@@ -1,24 +1,42 @@
 //! One mode, and what a few will sound like.
 
+use fearless_simd::{Simd, f32x8};
+
 use crate::math;
 
-/// One decaying sine.
+/// One decaying sine, or one in each lane of a vector.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Mode {
+pub struct Mode<T = f32> {
     /// Its frequency.
-    pub hz: f32,
+    pub hz: T,
     /// In nepers a second.
-    pub loss: f32,
+    pub loss: T,
     /// What a damper in full contact adds to that.
-    pub damper: f32,
+    pub damper: T,
     /// Left and right.
-    pub gains: [f32; 2],
+    pub gains: [T; 2],
     /// What each second of a sound that drives it at its own frequency adds to it.
-    pub coupling: f32,
+    pub coupling: T,
     /// What the next blow adds to it.
-    pub amplitude: f32,
+    pub amplitude: T,
     /// The phase of that, in turns of a cosine.
-    pub phase: f32,
+    pub phase: T,
+}
+
+impl<S: Simd> Mode<f32x8<S>> {
+    /// The one in a lane.
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> Mode {
+        Mode {
+            hz: self.hz[lane],
+            loss: self.loss[lane],
+            damper: self.damper[lane],
+            gains: [self.gains[0][lane], self.gains[1][lane]],
+            coupling: self.coupling[lane],
+            amplitude: self.amplitude[lane],
+            phase: self.phase[lane],
+        }
+    }
 }
 
 /// The runs of modes that lie close enough to be heard as one partial that beats.

@@ -1,11 +1,12 @@
 //! The soundboard and the case: modes that the strings set ringing, and that the action knocks on.
 
+use consort_dsp::math::{self, log2};
 use consort_dsp::modal::Mode;
-use consort_dsp::{Random, math};
+use consort_dsp::{Random, Real};
 
 use super::curves::{Curves, Place};
 use super::hammer::{Hammer, SOFTEST_SPEED};
-use super::{GAIN_DB, Model, log2};
+use super::{GAIN_DB, Model};
 use crate::strings::formulas::gains_at;
 use crate::strings::{Knock, Noise, Stroke};
 
@@ -25,8 +26,9 @@ pub const LEAST_LOSS: f32 = 1.2;
 /// Modes that lose less than this are the frame's, which the strings hardly move.
 const BOARD_LOSS: f32 = 16.0;
 
-fn spacing_hz(hz: f32) -> f32 {
-    SPACING * (hz + KNEE_HZ)
+#[inline(always)]
+fn spacing_hz<T: Real>(hz: T) -> T {
+    (hz + KNEE_HZ) * SPACING
 }
 
 pub fn modes(Model { curves, knobs }: Model<'_>, mut push: impl FnMut(Mode)) {
@@ -75,7 +77,7 @@ fn thump(curves: &Curves, index: usize) -> Mode {
 }
 
 /// The noises of dampers and pedal are soft knocks with other tilts.
-pub fn noise(model: Model<'_>, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32>> {
+pub fn noise<T: Real>(model: Model<'_>, noise: Noise) -> Option<Knock<impl Fn(T) -> T>> {
     let Model { curves, knobs } = model;
     let soft = |pitch: f32| Stroke { pitch, velocity: 0.3, soft: 0.0 };
     let (stroke, gain, tilt_db) = match noise {
@@ -97,13 +99,17 @@ pub fn noise(model: Model<'_>, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32
     let tilt_db = curves.knock_tilt.at(key) + tilt_db;
     // Past the softest recording, a parabola would rise again.
     let bend = hammer.speed.max(SOFTEST_SPEED);
-    let by_hz = move |hz: f32| {
-        let (octaves, place) = (log2(hz / 500.0), Place::of_octave(log2(hz)));
-        let own_db = curves.knock.at(place)
-            + (curves.knock_speed.at(place) + curves.knock_bend.at(place) * bend) * hammer.speed;
-        gain * math::db_to_gain(level_db + own_db + tilt_db * octaves) * spacing_hz(hz).sqrt()
-    };
     let thump_db = curves.thump_by_key.at(key) + curves.thump_speed.at(key) * hammer.speed;
     let first = gain * math::db_to_gain(GAIN_DB + hammer.gain_db + thump_db);
-    (gain > 0.0).then_some(Knock { first, by_hz })
+    (gain > 0.0).then_some(Knock::new(
+        first,
+        #[inline(always)]
+        move |hz: T| {
+            let (octaves, place) = (log2(hz) - log2(500.0), Place::of_octave(log2(hz)));
+            let own_db = curves.knock.at(place)
+                + (curves.knock_speed.at(place) + curves.knock_bend.at(place) * bend)
+                    * hammer.speed;
+            math::db_to_gain(own_db + octaves * tilt_db + level_db) * spacing_hz(hz).root() * gain
+        },
+    ))
 }

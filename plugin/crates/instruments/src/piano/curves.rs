@@ -8,18 +8,31 @@ pub struct Spline<const N: usize>(pub [f32; N]);
 
 impl<const N: usize> Spline<N> {
     /// Its value at a place.
-    #[inline]
-    pub fn at(&self, Place(place): Place) -> f32 {
-        let knot = place * (N - 2) as f32;
-        let first = (knot as usize).min(N - 3);
-        let (x, [a, b, c]) = (knot - first as f32, [0, 1, 2].map(|at| self.0[first + at]));
-        0.5 * (a + b) + x * ((b - a) + x * (0.5 * (a + c) - b))
+    #[inline(always)]
+    pub fn at<T: Real>(&self, Place(place): Place<T>) -> T {
+        let ([least, most], knot) = (place.extremes(), place * (N - 2) as f32);
+        let mut value = self.on_piece(Self::piece(least), knot);
+        for piece in Self::piece(least) + 1..Self::piece(most) + 1 {
+            value = knot.if_below(knot.filled(piece as f32), value, self.on_piece(piece, knot));
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn piece(place: f32) -> usize {
+        ((place * (N - 2) as f32) as usize).min(N - 3)
+    }
+
+    #[inline(always)]
+    fn on_piece<T: Real>(&self, piece: usize, knot: T) -> T {
+        let (x, [a, b, c]) = (knot - piece as f32, [0, 1, 2].map(|at| self.0[piece + at]));
+        x * (x * (0.5 * (a + c) - b) + (b - a)) + 0.5 * (a + b)
     }
 }
 
 /// Where a spline is read.
 #[derive(Clone, Copy)]
-pub struct Place(pub f32);
+pub struct Place<T = f32>(pub T);
 
 impl Place {
     /// From key 21 to key 108.
@@ -27,11 +40,13 @@ impl Place {
     pub fn of_key(key: f32) -> Self {
         Self(((key - 21.0) / 87.0).within(0.0, 1.0))
     }
+}
 
+impl<T: Real> Place<T> {
     /// From 25 Hz to 16 kHz, given the frequency's binary logarithm.
-    #[inline]
-    pub fn of_octave(log2_hz: f32) -> Self {
-        Self(((log2_hz - 4.64) / 9.32).within(0.0, 1.0))
+    #[inline(always)]
+    pub fn of_octave(log2_hz: T) -> Self {
+        Self(((log2_hz - 4.64) * (1.0 / 9.32)).within(0.0, 1.0))
     }
 }
 

@@ -1,9 +1,10 @@
 //! How hard a hammer strikes, and what that gives each partial.
 
-use consort_dsp::{Real, math};
+use consort_dsp::Real;
+use consort_dsp::math::{self, log2};
 
+use super::Model;
 use super::curves::Place;
-use super::{Model, log2};
 use crate::strings::{Contact, Stroke};
 
 /// The velocity that speeds are counted from, and how many steps of velocity double a speed.
@@ -75,21 +76,24 @@ impl Hammer {
         hammer
     }
 
-    fn felt_db(&self, hz: f32) -> f32 {
-        let ratio = hz / self.corner_hz;
-        -self.steepness_db * log2(1.0 + ratio * ratio)
+    #[inline(always)]
+    fn felt_db<T: Real>(&self, hz: T) -> T {
+        let ratio = hz * (1.0 / self.corner_hz);
+        log2(ratio * ratio + 1.0) * -self.steepness_db
     }
 
     /// The level of a partial, wherever the hammer strikes.
-    pub fn level_db(&self, number: f32, hz: f32) -> f32 {
-        self.first_db + self.tilt_db * log2(number) + self.felt_db(hz)
+    #[inline(always)]
+    pub fn level_db<T: Real>(&self, number: T, hz: T) -> T {
+        log2(number) * self.tilt_db + self.first_db + self.felt_db(hz)
     }
 
     /// What the hammer's place leaves of a partial. The fitted tilt holds the rise up to the first
     /// peak, so this begins there.
-    pub fn share(&self, number: f32) -> f32 {
-        let turns = 0.5 * self.place * number;
-        let swing = if turns < 0.25 { 1.0 } else { math::sin_turns(turns) };
-        (swing * swing * (1.0 - self.node) + self.node).sqrt()
+    #[inline(always)]
+    pub fn share<T: Real>(&self, number: T) -> T {
+        let turns = number * (0.5 * self.place);
+        let swing = turns.if_below(turns.filled(0.25), turns.filled(1.0), math::sin_turns(turns));
+        (swing * swing * (1.0 - self.node) + self.node).root()
     }
 }

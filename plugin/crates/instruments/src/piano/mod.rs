@@ -9,7 +9,7 @@ mod unison;
 
 use consort_core::instrument::Variation::{self, Ratio, Travel};
 use consort_dsp::modal::Mode;
-use libm::log2f as log2;
+use consort_dsp::{Real, SimdLevel, vectorize};
 
 pub use self::curves::{Curves, Place, Spline};
 pub use self::fitted::GRAND;
@@ -38,8 +38,9 @@ pub struct Model<'a> {
 
 impl<'a> Model<'a> {
     /// See [`Voicing::course`].
-    pub fn course(self, stroke: Stroke, push: impl FnMut(Mode)) -> Contact {
-        Unison::new(self, stroke.pitch).strike(stroke, push)
+    pub fn course(self, simd: SimdLevel, stroke: Stroke, push: impl FnMut(Mode)) -> Contact {
+        let unison = Unison::new(self, stroke.pitch);
+        vectorize!(simd, simd => unison.strike(simd, stroke, push))
     }
 
     /// See [`Voicing::body`].
@@ -48,7 +49,7 @@ impl<'a> Model<'a> {
     }
 
     /// See [`Voicing::noise`].
-    pub fn noise(self, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32 + 'a>> {
+    pub fn noise<T: Real>(self, noise: Noise) -> Option<Knock<impl Fn(T) -> T + use<'a, T>>> {
         board::noise(self, noise)
     }
 }
@@ -99,24 +100,24 @@ impl Voicing for PianoKnobs {
         [self.size, self.stretch]
     }
 
-    fn course(&self, stroke: Stroke, push: impl FnMut(Mode)) -> Contact {
-        self.model().course(stroke, push)
+    fn course(&self, simd: SimdLevel, stroke: Stroke, push: impl FnMut(Mode)) -> Contact {
+        self.model().course(simd, stroke, push)
     }
 
     fn has_damper(pitch: f32) -> bool {
         has_damper(pitch)
     }
 
-    fn open_string(&self, pitch: f32) -> impl Fn(usize) -> Mode {
+    fn open_string(&self, simd: SimdLevel, pitch: f32, count: usize, push: impl FnMut(Mode)) {
         let unison = Unison::new(self.model(), pitch);
-        move |number| unison.open(number)
+        vectorize!(simd, simd => unison.open(simd, count, push));
     }
 
     fn body(&self, push: impl FnMut(Mode)) {
         self.model().body(push);
     }
 
-    fn noise(&self, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32>> {
+    fn noise<T: Real>(&self, noise: Noise) -> Option<Knock<impl Fn(T) -> T>> {
         self.model().noise(noise)
     }
 }

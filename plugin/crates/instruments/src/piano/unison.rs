@@ -6,13 +6,16 @@
 
 use std::f32::consts::TAU;
 
+use consort_dsp::lanes::{LANES, Lanes};
+use consort_dsp::math::{self, log2};
 use consort_dsp::modal::Mode;
-use consort_dsp::{Random, Real, math};
+use consort_dsp::simd::{Simd, f32x8};
+use consort_dsp::{Random, Real};
 
 use super::curves::Place;
 use super::hammer::{Hammer, SOFTEST_SPEED};
-use super::{GAIN_DB, Model, has_damper, log2};
-use crate::strings::formulas::{CENTS_A_NEPER, gains_at, quirks_of, stiff_hz};
+use super::{GAIN_DB, Model, has_damper};
+use crate::strings::formulas::{CENTS_A_NEPER, gains_at, lowpass, quirks_of, stiff_hz};
 use crate::strings::{Contact, Stroke};
 
 pub const MAX_MODES: usize = 352;
@@ -51,13 +54,58 @@ pub struct Unison<'a> {
     damper: f32,
 }
 
-/// What one partial is, however it is struck.
-struct Partial {
-    hz: f32,
-    own_loss: f32,
-    bridge_loss: f32,
-    damper: f32,
-    radiation_db: f32,
+/// What partials are, however they are struck.
+struct Partials<T> {
+    own_loss: T,
+    bridge_loss: T,
+    damper: T,
+    radiation_db: T,
+}
+
+/// The modes that a partial has besides its prompt one.
+#[derive(Clone, Copy, Default)]
+struct Makeup {
+    has_phantom: bool,
+    further_strings: usize,
+    moves_along: bool,
+}
+
+/// What makes partials uneven, each from −1 to 1.
+#[derive(Default)]
+struct Quirks {
+    phantom: [Lanes; 3],
+    own: [Lanes; 4],
+    beats: [Lanes; 2],
+    further: [[Lanes; 2]; 2],
+    along: [Lanes; 4],
+}
+
+impl Quirks {
+    /// The fit and the piano's tests rest on the order of these draws.
+    #[inline(always)]
+    fn draw(&mut self, lane: usize, makeup: Makeup, random: &mut Random) {
+        let mut fill = |quirks: &mut [Lanes]| {
+            quirks.iter_mut().for_each(|quirk| quirk[lane] = random.bipolar());
+        };
+        if makeup.has_phantom {
+            fill(&mut self.phantom);
+        }
+        fill(&mut self.own);
+        fill(&mut self.beats);
+        self.further.iter_mut().take(makeup.further_strings).for_each(|quirks| fill(quirks));
+        if makeup.moves_along {
+            fill(&mut self.along);
+        }
+    }
+}
+
+/// What one stroke gives all its partials.
+struct Blow {
+    hammer: Hammer,
+    /// How far the further strings lie from the first, as shares of its frequency.
+    offsets: [f32; 2],
+    along: f32,
+    phantom_db: f32,
 }
 
 impl<'a> Unison<'a> {
@@ -77,127 +125,199 @@ impl<'a> Unison<'a> {
         }
     }
 
-    fn hz(&self, number: usize) -> f32 {
-        stiff_hz(self.first_hz, self.stiffness, number as f32)
+    #[inline(always)]
+    fn hz<T: Real>(&self, number: T) -> T {
+        stiff_hz(self.first_hz, self.stiffness, number)
     }
 
-    fn partial(&self, number: usize, hz: f32, speed: f32) -> Partial {
+    #[inline(always)]
+    fn partials<T: Real>(&self, number: T, hz: T, speed: f32) -> Partials<T> {
         let (Model { curves, knobs }, octave) = (self.model, Place::of_octave(log2(hz)));
         let swung = curves.loss_speed.at(octave) * speed;
         let own_loss = math::exp2(curves.string_loss.at(octave) + self.losses[0] + swung);
-        let swing = math::sin_turns(0.5 * DAMPER_PLACE * number as f32).abs();
+        let least_loss = if has_damper(self.pitch) { 0.0 } else { LEAST_OPEN_LOSS };
+        let swing = math::sin_turns(number * (0.5 * DAMPER_PLACE)).magnitude();
         // Below its first mode a board is too small to move the air. A larger one's lies lower.
-        let below = (log2(BOARD_HZ / hz) - 0.5 * knobs.size).within(0.0, 0.45);
-        let bass = 1.0 / (1.0 + hz * hz / (160.0 * 160.0));
-        Partial {
-            hz,
-            own_loss: if has_damper(self.pitch) { own_loss } else { own_loss.max(LEAST_OPEN_LOSS) },
+        let below = (hz.filled(log2(BOARD_HZ) - 0.5 * knobs.size) - log2(hz)).within(0.0, 0.45);
+        let bass_db = lowpass(hz, 160.0) * (5.0 * knobs.size) - below * 48.0;
+        Partials {
+            own_loss: own_loss.within(least_loss, f32::MAX),
             bridge_loss: math::exp2(curves.bridge_loss.at(octave) + self.losses[1] + swung),
-            damper: self.damper * (LEAST_DAMPER_SHARE + 0.7 * swing),
-            radiation_db: GAIN_DB + curves.radiation.at(octave) + 5.0 * knobs.size * bass
-                - 48.0 * below,
+            damper: (swing * 0.7 + LEAST_DAMPER_SHARE) * self.damper,
+            radiation_db: curves.radiation.at(octave) + bass_db + GAIN_DB,
         }
     }
 
     /// Left and right gains for a mode that strays from its key's place by so much of the way to a side.
-    fn gains(&self, stray: f32) -> [f32; 2] {
-        gains_at(0.125 * (1.0 + 0.6 * (self.key.0 - 0.5) + stray))
+    #[inline(always)]
+    fn gains<T: Real>(&self, stray: T) -> [T; 2] {
+        gains_at((stray + (1.0 + 0.6 * (self.key.0 - 0.5))) * 0.125)
     }
 
-    /// A partial as it rings in sympathy.
-    pub fn open(&self, number: usize) -> Mode {
-        let partial = self.partial(number, self.hz(number), SOFTEST_SPEED);
-        let mut quirks = Random::new(quirks_of(self.pitch).bits() ^ number as u64);
-        Mode {
-            hz: partial.hz,
-            loss: partial.own_loss + 0.3 * partial.bridge_loss,
-            damper: partial.damper,
-            gains: self.gains(1.2 * quirks.bipolar()),
-            coupling: SYMPATHY_PER_S,
-            // The short strings at the top lie nearest the action.
-            amplitude: if has_damper(self.pitch) { 1.0 } else { 4.0 },
-            phase: -0.25,
-        }
-    }
-
-    pub fn strike(&self, stroke: Stroke, mut push: impl FnMut(Mode)) -> Contact {
-        let (Model { curves, knobs }, mut quirks) = (self.model, quirks_of(self.pitch));
-        let hammer = Hammer::new(self.model, stroke, self.first_hz);
-        let spread = knobs.unison_cents * (1.0 + 0.4 * quirks.bipolar()) / CENTS_A_NEPER;
-        let offsets = [1.0, -0.45 + 0.2 * quirks.bipolar()].map(|share| share * spread);
-        // The string that the soft pedal spares rings on longest.
-        let along = math::db_to_gain(curves.aftersound.at(self.key) + 3.0 * stroke.soft);
-        let phantom_db = curves.phantoms.at(self.key) + 6.0 * hammer.speed;
-        let partials = (1..=MAX_PARTIALS).map(|number| (number, self.hz(number)));
-        for (number, hz) in partials.take_while(|(_, hz)| *hz < HIGHEST_HZ) {
-            if PHANTOMS.contains(&number) && self.pitch <= HIGHEST_PHANTOM_KEY {
-                push(self.phantom(number, (&hammer, phantom_db), &mut quirks));
-            }
-            // The board is rougher for higher partials. The first ones keep the keyboard even.
-            let rough = 1.0 - 1.0 / ((number * number) as f32 / 90.0 + 1.0);
-            let partial = self.partial(number, hz, hammer.speed);
-            let level_db = hammer.level_db(number as f32, hz) + partial.radiation_db;
-            let amplitude = math::db_to_gain(level_db + 4.0 * rough * quirks.bipolar())
-                * hammer.share(number as f32);
-            let bridge_loss =
-                partial.bridge_loss * math::exp2((0.1 + 0.7 * rough) * quirks.bipolar());
-            let (phase, stray) = (quirks.unit(), (0.9 - 0.8 / number as f32) * quirks.bipolar());
-            let mode = |offset: f32, loss_share: f32, share: f32, stray: f32| Mode {
-                hz: hz + hz * offset,
-                loss: partial.own_loss + bridge_loss * loss_share,
-                damper: partial.damper,
-                gains: self.gains(stray),
-                coupling: 0.0,
-                amplitude: amplitude * share,
-                phase,
+    /// The first partials, as they ring in sympathy.
+    #[inline(always)]
+    pub fn open<S: Simd>(&self, simd: S, count: usize, mut push: impl FnMut(Mode)) {
+        let seed = quirks_of(self.pitch).bits();
+        for first in (1..=count).step_by(LANES) {
+            let number = Lanes::counting(first).load(simd);
+            let (hz, quirk) =
+                (self.hz(number), |lane| Random::new(seed ^ (first + lane) as u64).bipolar());
+            let partials = self.partials(number, hz, SOFTEST_SPEED);
+            let modes = Mode {
+                hz,
+                loss: partials.own_loss + partials.bridge_loss * 0.3,
+                damper: partials.damper,
+                gains: self.gains(Lanes(std::array::from_fn(quirk)).load(simd) * 1.2),
+                coupling: hz.filled(SYMPATHY_PER_S),
+                // The short strings at the top lie nearest the action.
+                amplitude: hz.filled(if has_damper(self.pitch) { 1.0 } else { 4.0 }),
+                phase: hz.filled(-0.25),
             };
+            (0..LANES.min(count + 1 - first)).for_each(|lane| push(modes.lane(lane)));
+        }
+    }
 
-            // Strings that drift apart faster than the bridge damps them are as good as separate.
-            let strings = 1 + STRINGS_FROM.iter().filter(|from| self.pitch > **from).count();
-            // No bridge is even, so each partial beats at its own rate. In step, they would flange.
-            let offsets = offsets
-                .map(|offset| offset * math::exp2((1.0 - 1.0 / number as f32) * quirks.bipolar()));
-            let others = &offsets[..(strings - 1).min(if hz < THIRD_STRING_HZ { 2 } else { 1 })];
-            let (mut prompt, mut centre) = (1.0, 0.0);
-            let shares = [0, 1].map(|string| {
-                let offset = others.get(string).map_or(0.0, |offset| *offset);
-                let drift = TAU * hz * offset / bridge_loss;
-                let share = drift * drift / (drift * drift + 1.0) / (others.len() + 1) as f32;
-                (prompt, centre) = (prompt - share, centre + share * offset);
-                share
-            });
-            push(mode(-centre, prompt, prompt, stray));
-            for (offset, share) in others.iter().zip(shares) {
-                let loss_share = share * (1.0 + 0.3 * quirks.bipolar());
-                push(mode(offset - centre, loss_share, share, stray + 0.5 * quirks.bipolar()));
+    /// Works out eight partials at a time, since a chord's all fall into one block.
+    #[inline(always)]
+    pub fn strike<S: Simd>(&self, simd: S, stroke: Stroke, mut push: impl FnMut(Mode)) -> Contact {
+        let (Model { curves, knobs }, mut random) = (self.model, quirks_of(self.pitch));
+        let hammer = Hammer::new(self.model, stroke, self.first_hz);
+        let spread = knobs.unison_cents * (1.0 + 0.4 * random.bipolar()) / CENTS_A_NEPER;
+        let blow = Blow {
+            offsets: [1.0, -0.45 + 0.2 * random.bipolar()].map(|share| share * spread),
+            // The string that the soft pedal spares rings on longest.
+            along: math::db_to_gain(curves.aftersound.at(self.key) + 3.0 * stroke.soft),
+            phantom_db: curves.phantoms.at(self.key) + 6.0 * hammer.speed,
+            hammer,
+        };
+        let further = STRINGS_FROM.iter().filter(|from| self.pitch > **from).count();
+        for first in (1..=MAX_PARTIALS).step_by(LANES) {
+            let number = Lanes::counting(first).load(simd);
+            let hz = Lanes::of(self.hz(number));
+            let count =
+                hz.0.iter().take(MAX_PARTIALS + 1 - first).filter(|hz| **hz < HIGHEST_HZ).count();
+            let (mut makeups, mut quirks) = ([Makeup::default(); LANES], Quirks::default());
+            let (makeups, mut strings) = (&mut makeups[..count], Lanes::splat(1.0));
+            for (lane, makeup) in makeups.iter_mut().enumerate() {
+                *makeup = Makeup {
+                    has_phantom: PHANTOMS.contains(&(first + lane))
+                        && self.pitch <= HIGHEST_PHANTOM_KEY,
+                    further_strings: further.min(if hz[lane] < THIRD_STRING_HZ { 2 } else { 1 }),
+                    moves_along: first + lane <= ALONG_PARTIALS,
+                };
+                strings[lane] += makeup.further_strings as f32;
+                quirks.draw(lane, *makeup, &mut random);
             }
-            if number <= ALONG_PARTIALS {
-                let offset = (0.04 / hz + 0.25 / CENTS_A_NEPER) * quirks.bipolar();
-                let share = along * math::exp2(0.6 * rough * quirks.bipolar());
-                let sideways = mode(offset, 0.0, share, stray + quirks.bipolar());
-                push(Mode { phase: phase + 0.3 * quirks.bipolar(), ..sideways });
+            let [prompt, second, third, along] =
+                self.modes(&blow, number, strings.load(simd), &quirks);
+            let mut phantoms = None;
+            for (lane, makeup) in makeups.iter().enumerate() {
+                if makeup.has_phantom && phantoms.is_none() {
+                    phantoms = Some(self.phantoms(&blow, number, &quirks));
+                }
+                let modes = [
+                    phantoms.as_ref().filter(|_| makeup.has_phantom),
+                    Some(&prompt),
+                    (makeup.further_strings > 0).then_some(&second),
+                    (makeup.further_strings > 1).then_some(&third),
+                    makeup.moves_along.then_some(&along),
+                ];
+                for modes in modes.into_iter().flatten() {
+                    push(modes.lane(lane));
+                }
+            }
+            if count < LANES {
+                break;
             }
         }
-        hammer.contact
+        blow.hammer.contact
+    }
+
+    /// The prompt modes, those of the second and the third string, and the motion along the board.
+    #[inline(always)]
+    fn modes<S: Simd>(
+        &self,
+        Blow { hammer, offsets, along, .. }: &Blow,
+        number: f32x8<S>,
+        strings: f32x8<S>,
+        quirks: &Quirks,
+    ) -> [Mode<f32x8<S>>; 4] {
+        let (simd, hz, [zero, one]) =
+            (number.simd, self.hz(number), [number.filled(0.0), number.filled(1.0)]);
+        let [level, bridge, phase, stray] = &quirks.own;
+        // The board is rougher for higher partials. The first ones keep the keyboard even.
+        let rough = one - one / (number * number * (1.0 / 90.0) + 1.0);
+        let partials = self.partials(number, hz, hammer.speed);
+        let level_db = hammer.level_db(number, hz) + partials.radiation_db;
+        let amplitude =
+            math::db_to_gain(level_db + rough * level.load(simd) * 4.0) * hammer.share(number);
+        let bridge_loss =
+            partials.bridge_loss * math::exp2((rough * 0.7 + 0.1) * bridge.load(simd));
+        let stray = (one / number * -0.8 + 0.9) * stray.load(simd);
+
+        // Each mode's offset in pitch, its shares of the bridge's loss and of the amplitude, and its stray.
+        let mut parts = [[zero, one, one, stray]; 4];
+        for string in 0..2 {
+            // No bridge is even, so each partial beats at its own rate. In step, they would flange.
+            let offset = math::exp2((one - one / number) * quirks.beats[string].load(simd))
+                * offsets[string];
+            let offset = one.filled(1.5 + string as f32).if_below(strings, offset, zero);
+            // Strings that drift apart faster than the bridge damps them are as good as separate.
+            let drift = hz * offset * TAU / bridge_loss;
+            let share = drift * drift / ((drift * drift + 1.0) * strings);
+            let [loss, own_stray] = &quirks.further[string];
+            parts[string + 1] = [
+                offset,
+                share * (loss.load(simd) * 0.3 + 1.0),
+                share,
+                stray + own_stray.load(simd) * 0.5,
+            ];
+            parts[0] = [zero, parts[0][1] - share, parts[0][2] - share, stray];
+        }
+        let centre = parts[1][0] * parts[1][2] + parts[2][0] * parts[2][2];
+        for [offset, ..] in &mut parts[..3] {
+            *offset -= centre;
+        }
+        let [offset, share, own_stray, along_phase] = &quirks.along;
+        parts[3] = [
+            (one / hz * 0.04 + 0.25 / CENTS_A_NEPER) * offset.load(simd),
+            zero,
+            math::exp2(rough * share.load(simd) * 0.6) * *along,
+            stray + own_stray.load(simd),
+        ];
+
+        let (Partials { own_loss: loss, damper, .. }, phase) =
+            (partials, phase.load(simd) * 0.5 + 0.5);
+        let mut modes =
+            [Mode { hz, loss, damper, gains: [zero; 2], coupling: zero, amplitude, phase }; 4];
+        for (mode, [offset, loss_share, share, stray]) in modes.iter_mut().zip(parts) {
+            mode.hz += hz * offset;
+            mode.loss += bridge_loss * loss_share;
+            mode.amplitude *= share;
+            mode.gains = self.gains(stray);
+        }
+        modes[3].phase += along_phase.load(simd) * 0.3;
+        modes
     }
 
     /// A string that swings wide is stretched twice a cycle, and so sounds the sums of its partials
     /// (Conklin, 1999). They grow as the square of the blow, and lose what both their parents do.
-    fn phantom(&self, number: usize, (hammer, db): (&Hammer, f32), quirks: &mut Random) -> Mode {
-        let hz = self.hz(number / 2) + self.hz(number.div_ceil(2));
-        let (own, parent) = (
-            self.partial(number, hz, hammer.speed),
-            self.partial(number / 2, 0.5 * hz, hammer.speed),
-        );
-        let level_db = hammer.level_db(number as f32, hz) + own.radiation_db + db;
+    #[inline(always)]
+    fn phantoms<S: Simd>(&self, blow: &Blow, number: f32x8<S>, quirks: &Quirks) -> Mode<f32x8<S>> {
+        let (simd, hammer, lower) = (number.simd, &blow.hammer, math::floor(number * 0.5));
+        let (hz, [stray, level, phase]) =
+            (self.hz(lower) + self.hz(number - lower), &quirks.phantom);
+        let parent = self.partials(lower, hz * 0.5, hammer.speed);
+        let radiation_db = self.partials(number, hz, hammer.speed).radiation_db;
+        let level_db = hammer.level_db(number, hz) + radiation_db + blow.phantom_db;
         Mode {
             hz,
-            loss: 2.0 * (parent.own_loss + 0.5 * parent.bridge_loss),
-            damper: 2.0 * parent.damper,
-            gains: self.gains(quirks.bipolar()),
-            coupling: 0.0,
-            amplitude: math::db_to_gain(level_db + 6.0 * quirks.bipolar()),
-            phase: quirks.unit(),
+            loss: parent.own_loss * 2.0 + parent.bridge_loss,
+            damper: parent.damper * 2.0,
+            gains: self.gains(stray.load(simd)),
+            coupling: hz.filled(0.0),
+            amplitude: math::db_to_gain(level_db + level.load(simd) * 6.0),
+            phase: phase.load(simd) * 0.5 + 0.5,
         }
     }
 }

@@ -3,10 +3,10 @@
 use std::f32::consts::PI;
 
 use consort_dsp::modal::Mode;
-use consort_dsp::{Random, math};
+use consort_dsp::{Random, Real, math};
 
 use super::PluckKnobs;
-use crate::strings::formulas::gains_at;
+use crate::strings::formulas::{gains_at, lowpass};
 use crate::strings::{Knock, Noise};
 
 pub const MODES: usize = 96;
@@ -48,7 +48,7 @@ pub fn modes(knobs: &PluckKnobs, mut push: impl FnMut(Mode)) {
     }
 }
 
-pub fn noise(knobs: &PluckKnobs, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32>> {
+pub fn noise<T: Real>(knobs: &PluckKnobs, noise: Noise) -> Option<Knock<impl Fn(T) -> T>> {
     let (stroke, share) = match noise {
         Noise::Stroke(stroke) => (stroke, 0.12),
         Noise::Release { stroke, is_damped: true } => (stroke, 0.012),
@@ -56,6 +56,9 @@ pub fn noise(knobs: &PluckKnobs, noise: Noise) -> Option<Knock<impl Fn(f32) -> f
     };
     let (amplitude, corner_hz) = knobs.pick(stroke);
     let amplitude = amplitude * share * knobs.noise * knobs.noise * 2.0;
-    let by_hz = move |hz: f32| amplitude * super::lowpass(hz, corner_hz);
-    (amplitude > 0.0).then_some(Knock { first: amplitude, by_hz })
+    (amplitude > 0.0).then_some(Knock::new(
+        amplitude,
+        #[inline(always)]
+        move |hz: T| lowpass(hz, corner_hz) * amplitude,
+    ))
 }

@@ -6,10 +6,10 @@ mod knobs;
 
 use consort_core::instrument::Variation::{self, Ratio, Travel};
 use consort_dsp::modal::Mode;
-use consort_dsp::{Real, math};
+use consort_dsp::{Real, SimdLevel, math};
 
 pub use self::knobs::PluckKnobs;
-use crate::strings::formulas::{CENTS_A_NEPER, quirks_of, stiff_hz};
+use crate::strings::formulas::{CENTS_A_NEPER, lowpass, quirks_of, stiff_hz};
 use crate::strings::{Contact, Knock, Manner, Noise, Strings, Stroke, Voicing};
 
 /// The plucked string.
@@ -25,11 +25,6 @@ const HIGHEST_HZ: f32 = 18_000.0;
 const LOUDEST: f32 = 0.22;
 /// 60 dB.
 const NEPERS: f32 = 6.907_755;
-
-/// The gain of two one-pole filters in a row.
-fn lowpass(hz: f32, corner_hz: f32) -> f32 {
-    1.0 / (1.0 + hz * hz / (corner_hz * corner_hz))
-}
 
 impl PluckKnobs {
     /// How far a stroke pulls the string, and the frequency above which the pick rounds its kink.
@@ -75,7 +70,7 @@ impl Voicing for PluckKnobs {
         [self.body, self.size]
     }
 
-    fn course(&self, stroke: Stroke, mut push: impl FnMut(Mode)) -> Contact {
+    fn course(&self, _: SimdLevel, stroke: Stroke, mut push: impl FnMut(Mode)) -> Contact {
         let (first_hz, (amplitude, corner_hz)) = (math::key_to_hz(stroke.pitch), self.pick(stroke));
         let octaves = ((stroke.pitch - 60.0) / 12.0).within(-4.0, 5.0);
         let first_loss = NEPERS / self.decay_s * math::exp2(0.45 * octaves);
@@ -131,7 +126,7 @@ impl Voicing for PluckKnobs {
         body::modes(self, push);
     }
 
-    fn noise(&self, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32>> {
+    fn noise<T: Real>(&self, noise: Noise) -> Option<Knock<impl Fn(T) -> T>> {
         body::noise(self, noise)
     }
 }

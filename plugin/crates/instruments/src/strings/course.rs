@@ -68,7 +68,7 @@ impl Course {
         // A key lifts its damper before the hammer arrives.
         self.damper = Damper::default();
         self.modes.redesign();
-        let contact = voicing.course(stroke, |mode| self.modes.push(mode));
+        let contact = voicing.course(stage.simd, stroke, |mode| self.modes.push(mode));
         let blow = Blow {
             offset,
             seconds: contact.seconds,

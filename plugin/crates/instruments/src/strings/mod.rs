@@ -14,6 +14,7 @@ use consort_core::instrument::{Instrument, Meters, Ports, Settings, Variation};
 use consort_core::notes::{Allocator, Command, Event, Message, cc};
 use consort_core::params::{Knobs, Values};
 use consort_core::{Activity, Failure, Processor, Reader, Receiver, Setup, Writer};
+use consort_dsp::lanes::set_keys;
 use consort_dsp::modal::{Bands, Scratch, Synthesis};
 use consort_dsp::{
     Frames, QUANTUM, Quantum, Random, Real, SimdLevel, Smoother, Smoothing, math, vectorize,
@@ -103,8 +104,15 @@ impl<V: Voicing> Processor for Strings<V> {
         let Settings { values, seed, macros, .. } = settings.latest();
         let (knobs, seed) = (Routed::<V>::read(&mut Values::new(values)), *seed);
         let sources = Sources { macros: *macros, ..Sources::default() };
-        let ((voicing, targets), resonators) =
+        let ((voicing, targets), mut resonators) =
             (knobs.for_note(&sources), Resonators::new::<V>(rate));
+        let stage = Stage {
+            simd: setup.simd,
+            quantum_s: QUANTUM as f32 / rate,
+            smoothing: Smoothing::gesture(rate),
+            manner: voicing.manner(),
+        };
+        resonators.make(&voicing, &stage);
         Ok(Self {
             events: ports.events.receiver()?,
             settings,
@@ -114,12 +122,7 @@ impl<V: Voicing> Processor for Strings<V> {
             sources,
             voicing,
             targets,
-            stage: Stage {
-                simd: setup.simd,
-                quantum_s: QUANTUM as f32 / rate,
-                smoothing: Smoothing::gesture(rate),
-                manner: voicing.manner(),
-            },
+            stage,
             seed,
             random: Random::new(seed),
             allocator: Allocator::new(NOTES),
@@ -314,14 +317,4 @@ impl<V: Voicing> Strings<V> {
         meters.gauges[gauges::TARGET_VALUES..][..ROUTES].copy_from_slice(&self.targets);
         meters
     }
-}
-
-/// The keys whose bits are set, lowest first.
-#[inline(always)]
-fn set_keys(mut keys: u128) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let key = (keys != 0).then_some(keys.trailing_zeros() as usize);
-        keys &= keys.wrapping_sub(1);
-        key
-    })
 }

@@ -4,11 +4,12 @@
 use std::ops::RangeInclusive;
 
 use consort_dsp::lanes::{LANES, Lanes};
-use consort_dsp::modal::{Bands, Blow, ModeBank, Scratch};
-use consort_dsp::simd::Simd;
-use consort_dsp::{Random, Smoother, math, vectorize};
+use consort_dsp::modal::{Bands, Blow, Mode, ModeBank, Scratch};
+use consort_dsp::simd::{Simd, f32x8};
+use consort_dsp::{Random, Real, Smoother, math, vectorize};
 
 use super::damper::Damper;
+use super::formulas::lowpass;
 use super::{AUDIBLE, HUSH_PER_S, Knock, Noise, Stage, Voicing};
 
 const OPEN_KEYS: RangeInclusive<u8> = 21..=108;
@@ -29,6 +30,8 @@ struct OpenString {
     damper: Damper,
     /// How far its last stroke lay from equal temperament, in semitones.
     detune: f32,
+    /// The detuning that its modes have been made for.
+    made_for: Option<f32>,
     /// Its modes' places in the bank, and what its damper does to each.
     partials: Vec<(usize, f32)>,
 }
@@ -38,8 +41,10 @@ pub struct Resonators {
     open: ModeBank,
     strings: Box<[OpenString]>,
     open_modes: usize,
-    /// What the banks have been made for: the build, and the haste.
-    made_for: Option<([f32; 2], f32)>,
+    /// The build that the banks have been made for.
+    build: Option<[f32; 2]>,
+    /// The haste that the open strings have been tuned for, unless one has been detuned since.
+    haste: Option<f32>,
     has_heard_a_note: bool,
     level: Smoother,
     /// The contact that the sustain pedal leaves.
@@ -58,12 +63,15 @@ impl Resonators {
         for (place, (key, _)) in order.iter().enumerate() {
             strings[usize::from(key - OPEN_KEYS.start())].partials.push((place, 0.0));
         }
+        let mut open = ModeBank::new(order.len(), sample_rate, true);
+        order.iter().for_each(|_| open.push(Default::default()));
         Self {
             body: ModeBank::new(V::BODY_MODES, sample_rate, true),
-            open: ModeBank::new(order.len(), sample_rate, true),
+            open,
             strings,
             open_modes: order.len(),
-            made_for: None,
+            build: None,
+            haste: None,
             has_heard_a_note: false,
             level: Smoother::default(),
             pedal: 1.0,
@@ -89,7 +97,7 @@ impl Resonators {
 
     fn retune_all(&mut self, detune: f32) {
         for string in self.strings.iter_mut().filter(|string| string.detune != detune) {
-            (string.detune, self.made_for) = (detune, None);
+            (string.detune, self.haste) = (detune, None);
         }
     }
 
@@ -102,7 +110,7 @@ impl Resonators {
         }
         let place = (math::nearest(pitch) as usize).wrapping_sub((*OPEN_KEYS.start()).into());
         if let Some(string) = self.strings.get_mut(place).filter(|string| string.detune != detune) {
-            (string.detune, self.made_for) = (detune, None);
+            (string.detune, self.haste) = (detune, None);
         }
     }
 
@@ -120,29 +128,31 @@ impl Resonators {
         }
     }
 
-    fn make(&mut self, voicing: &impl Voicing, stage: &Stage) {
-        let wanted = Some((voicing.build(), stage.manner.haste));
-        if std::mem::replace(&mut self.made_for, wanted) == wanted {
+    /// Makes anew the modes that the knobs or the tuning have changed.
+    pub fn make(&mut self, voicing: &impl Voicing, stage: &Stage) {
+        if self.build.replace(voicing.build()) != Some(voicing.build()) {
+            self.body.redesign();
+            voicing.body(|mode| self.body.push(mode));
+            vectorize!(stage.simd, simd => self.body.tune(simd, 1.0, 1.0));
+            self.strings.iter_mut().for_each(|string| string.made_for = None);
+            self.haste = None;
+        }
+        if self.haste.replace(stage.manner.haste) == Some(stage.manner.haste) {
             return;
         }
-        self.body.redesign();
-        voicing.body(|mode| self.body.push(mode));
-        self.open.redesign();
-        (0..self.open_modes).for_each(|_| self.open.push(Default::default()));
         for (key, string) in OPEN_KEYS.zip(&mut self.strings) {
-            let partial = voicing.open_string(f32::from(key) + string.detune);
-            for (number, (place, damper)) in (1..).zip(&mut string.partials) {
-                let mode = partial(number);
+            if string.made_for.replace(string.detune) == Some(string.detune) {
+                continue;
+            }
+            let (pitch, count) = (f32::from(key) + string.detune, string.partials.len());
+            let mut partials = string.partials.iter_mut();
+            voicing.open_string(stage.simd, pitch, count, |mode| {
+                let Some((place, damper)) = partials.next() else { return };
                 *damper = mode.damper;
-                self.open.set(*place, mode);
-                self.open.set_damper(*place, *damper * string.damper.contact());
-            }
+                self.open.set(*place, Mode { damper: *damper * string.damper.contact(), ..mode });
+            });
         }
-        vectorize!(stage.simd, simd => {
-            for (bank, haste) in [(&mut self.body, 1.0), (&mut self.open, stage.manner.haste)] {
-                bank.tune(simd, 1.0, haste);
-            }
-        });
+        vectorize!(stage.simd, simd => self.open.tune(simd, 1.0, stage.manner.haste));
     }
 
     pub fn knock(
@@ -152,25 +162,23 @@ impl Resonators {
         offset: usize,
         random: &mut Random,
     ) {
-        let Some(Knock { first, by_hz }) = voicing.noise(noise) else { return };
         self.make(voicing, stage);
         let on_strings = match noise {
             _ if stage.manner.sympathy == 0.0 => 0.0,
             Noise::PedalDown => BRUSH_ON_STRINGS,
             _ => KNOCK_ON_STRINGS,
         };
-        let banks =
-            [(&mut self.body, gain, Some(first)), (&mut self.open, gain * on_strings, None)];
-        for (bank, gain, mut first) in banks {
-            if gain > 0.0 {
-                bank.shape_blow(|hz| match first.take() {
-                    Some(first) => Lanes::splat(gain * first),
-                    None => scattered(hz, gain * by_hz(hz), random),
-                });
-                let blow = Blow { offset, seconds: 0.0, stops: 0.0 };
-                vectorize!(stage.simd, simd => bank.strike(simd, blow));
+        vectorize!(stage.simd, simd => {
+            let Some(Knock { first, by_hz }) = voicing.noise(noise) else { return };
+            let banks =
+                [(&mut self.body, gain, Some(first)), (&mut self.open, gain * on_strings, None)];
+            for (bank, gain, first) in banks {
+                if gain > 0.0 {
+                    scatter(simd, bank, (gain, first, &by_hz), random);
+                    bank.strike(simd, Blow { offset, seconds: 0.0, stops: 0.0 });
+                }
             }
-        }
+        });
     }
 
     /// Takes up what has moved, ahead of a quantum.
@@ -216,14 +224,29 @@ impl Resonators {
     }
 }
 
-/// Forces whose mean square is that of `force`. Long waves are much the same wherever the body is
-/// knocked, and short ones never are.
-fn scattered(hz: f32, force: f32, random: &mut Random) -> Lanes {
-    let alike = 0.97 / (1.0 + hz * hz / (ALIKE_HZ * ALIKE_HZ));
-    let (bytes, unlike): ([u8; LANES], _) =
-        (random.bits().to_le_bytes(), (1.0 - alike * alike).sqrt());
-    Lanes(bytes.map(|byte| {
-        let draw = f32::from(byte.cast_signed()) / 128.0;
-        force * (alike + unlike * (0.7 * draw + 0.63_f32.copysign(draw)))
-    }))
+/// Gives a bank's modes forces whose mean square is that of a knock. Long waves are much the same
+/// wherever the body is knocked, and short ones never are.
+#[inline(always)]
+fn scatter<S: Simd>(
+    simd: S,
+    bank: &mut ModeBank,
+    (gain, mut first, by_hz): (f32, Option<f32>, &impl Fn(f32x8<S>) -> f32x8<S>),
+    random: &mut Random,
+) {
+    let groups = bank.listed_groups();
+    for start in (0..groups).step_by(LANES) {
+        let hz = bank.groups_hz(simd, start);
+        let (force, alike) = ((*by_hz)(hz) * gain, lowpass(hz, ALIKE_HZ) * 0.97);
+        let unlike = (hz.filled(1.0) - alike * alike).root();
+        for lane in 0..LANES.min(groups - start) {
+            if let Some(first) = first.take() {
+                bank.set_force(start + lane, hz.filled(gain * first));
+                continue;
+            }
+            let draws = random.bits().to_le_bytes().map(|byte| f32::from(byte.cast_signed()));
+            let draw = Lanes(draws).load(simd) * (1.0 / 128.0);
+            let draw = draw * 0.7 + draw.filled(0.63).signed_like(draw);
+            bank.set_force(start + lane, (draw * unlike[lane] + alike[lane]) * force[lane]);
+        }
+    }
 }

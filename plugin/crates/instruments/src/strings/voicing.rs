@@ -2,6 +2,7 @@
 
 use consort_core::instrument::Variation;
 use consort_dsp::modal::Mode;
+use consort_dsp::{Real, SimdLevel};
 
 use crate::routes::Dials;
 
@@ -54,6 +55,11 @@ pub struct Knock<F> {
 impl<F> Knock<F> {
     /// How many the first few are.
     pub const FIRST_MODES: usize = consort_dsp::lanes::LANES;
+
+    /// A closure that is passed can be marked to be inlined, as one for vectors must be.
+    pub(crate) fn new(first: f32, by_hz: F) -> Self {
+        Self { first, by_hz }
+    }
 }
 
 /// The knobs that also change the notes that are ringing.
@@ -97,21 +103,19 @@ pub trait Voicing: Dials {
 
     /// Lists the modes of a key's strings, in about the order of their pitches. Velocity must not
     /// change which they are.
-    fn course(&self, stroke: Stroke, push: impl FnMut(Mode)) -> Contact;
+    fn course(&self, simd: SimdLevel, stroke: Stroke, push: impl FnMut(Mode)) -> Contact;
 
     /// Whether the strings of this pitch have a damper.
     fn has_damper(_pitch: f32) -> bool {
         true
     }
 
-    /// The partials, from 1, of a string that nothing has struck.
-    fn open_string(&self, _pitch: f32) -> impl Fn(usize) -> Mode {
-        |_| Mode::default()
-    }
+    /// Lists the first partials of a string that nothing has struck.
+    fn open_string(&self, _simd: SimdLevel, _pitch: f32, _count: usize, _push: impl FnMut(Mode)) {}
 
     /// Lists the modes of the body, in the order of their pitches.
     fn body(&self, push: impl FnMut(Mode));
 
     /// What a noise does. `None` is silence.
-    fn noise(&self, noise: Noise) -> Option<Knock<impl Fn(f32) -> f32>>;
+    fn noise<T: Real>(&self, noise: Noise) -> Option<Knock<impl Fn(T) -> T>>;
 }

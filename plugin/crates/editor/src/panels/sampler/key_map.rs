@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use consort_instruments::sampler::gauges;
-use consort_rack::core::dsp::lanes::set_bits;
+use consort_rack::core::dsp::lanes::set_keys;
 use consort_rack::formats::bank::Region;
 use egui::{Align, Align2, FontId, Rect, Sense, StrokeKind, Ui, vec2};
 
@@ -82,7 +82,7 @@ pub(super) fn show(
         plot.painter.rect_filled(column(*key), 0.0, theme::WARNING.gamma_multiply(strength));
     }
     let keys = desk.monitor.meters.layers[desk.layer].instrument.keys;
-    for key in set_bits(keys as u64).chain(set_bits((keys >> 64) as u64).map(|key| key + 64)) {
+    for key in set_keys(keys) {
         plot.painter.rect_filled(column(key as u8), 0.0, theme::TEXT.gamma_multiply(0.45));
     }
     if let Some(region) =

@@ -1,6 +1,7 @@
 //! One note's partials, and how the first ones die away, drawn from the modes that it is played with.
 
 use consort_instruments::strings::{Stroke, Voicing};
+use consort_rack::core::dsp::SimdLevel;
 use consort_rack::core::dsp::modal::{self, Mode};
 use egui::{Align, Color32, Rect, Ui, vec2};
 
@@ -15,7 +16,7 @@ const DRAWN_PARTIALS: usize = 5;
 
 pub fn show(ui: &Ui, colour: Color32, rect: Rect, voicing: &impl Voicing, stroke: Stroke) {
     let mut modes = Vec::new();
-    voicing.course(stroke, |mode| modes.push(mode));
+    voicing.course(SimdLevel::best(), stroke, |mode| modes.push(mode));
     let haste = voicing.manner().haste;
     modes.iter_mut().for_each(|mode| mode.loss *= haste);
     let height = |partial: &[Mode], seconds: f32| {
