@@ -1,11 +1,12 @@
-//! The CLAP entry point. It is nice-plug's wrapper with one guard: that reads a sidechain's buffer even
-//! from a host that passes none, which would crash the host.
+//! The CLAP entry point. It is nice-plug's wrapper, with its faults mended.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use clap_sys::process::{clap_process, clap_process_status};
+use consort_rack::Rack;
 use nice_plug::wrapper::clap::{
     CLAP_PLUGIN_FACTORY_ID, CLAP_VERSION, PluginDescriptor, Wrapper, clap_host, clap_plugin,
     clap_plugin_descriptor, clap_plugin_entry, clap_plugin_factory,
@@ -13,11 +14,12 @@ use nice_plug::wrapper::clap::{
 
 use crate::Consort;
 
+type Activate = unsafe extern "C" fn(*const clap_plugin, f64, u32, u32) -> bool;
 type Process = unsafe extern "C" fn(*const clap_plugin, *const clap_process) -> clap_process_status;
 
 static DESCRIPTOR: LazyLock<PluginDescriptor> =
     LazyLock::new(PluginDescriptor::for_plugin::<Consort>);
-static UNGUARDED: OnceLock<Process> = OnceLock::new();
+static UNGUARDED: OnceLock<(Activate, Process)> = OnceLock::new();
 static FACTORY: clap_plugin_factory = clap_plugin_factory {
     get_plugin_count: Some(count),
     get_plugin_descriptor: Some(describe),
@@ -68,13 +70,39 @@ unsafe extern "C" fn create(
         if !is(id, DESCRIPTOR.clap_id()) {
             return null();
         }
-        let plugin = (*Arc::into_raw(Wrapper::<Consort>::new(host))).clap_plugin.as_ptr();
-        UNGUARDED.get_or_init(|| (*plugin).process.expect("a plugin can process"));
-        (*plugin).process = Some(process);
+        let wrapper = &*Arc::into_raw(Wrapper::<Consort>::new(host));
+        // Told on activation, it would be a change, for which hosts restart each new instance.
+        wrapper.current_latency.store(Rack::LATENCY as u32, Ordering::SeqCst);
+        let plugin = &mut *wrapper.clap_plugin.as_ptr();
+        let own = plugin.activate.replace(activate).zip(plugin.process.replace(process));
+        UNGUARDED.get_or_init(|| own.expect("a plugin can be activated, and process"));
+        plugin.start_processing = Some(start_processing);
         plugin
     }
 }
 
+unsafe extern "C" fn activate(
+    plugin: *const clap_plugin,
+    rate: f64,
+    least: u32,
+    most: u32,
+) -> bool {
+    // SAFETY: the arguments are the host's own, no block is under way, and `create` has set the function.
+    unsafe {
+        let is_active = UNGUARDED.get().unwrap_unchecked().0(plugin, rate, least, most);
+        if is_active && let Some(reset) = (*plugin).reset {
+            reset(plugin);
+        }
+        is_active
+    }
+}
+
+/// nice-plug's is a reset, but a host may stop and start round every block.
+extern "C" fn start_processing(_: *const clap_plugin) -> bool {
+    true
+}
+
+/// nice-plug reads a sidechain's buffer even from a host that passes none.
 unsafe extern "C" fn process(
     plugin: *const clap_plugin,
     block: *const clap_process,
@@ -83,7 +111,7 @@ unsafe extern "C" fn process(
     unsafe {
         let without_inputs = block.as_ref().filter(|block| block.audio_inputs_count == 0);
         let guarded = without_inputs.map(|block| clap_process { audio_inputs: null(), ..*block });
-        UNGUARDED.get().unwrap_unchecked()(
+        UNGUARDED.get().unwrap_unchecked().1(
             plugin,
             guarded.as_ref().map_or(block, std::ptr::from_ref),
         )

@@ -107,7 +107,15 @@ fn expression(event: &NoteEvent<SystemMessage>, api: PluginApi) -> Option<Messag
         }
         _ => return None,
     };
-    Some(Message::Express(target(id, channel, key), dimension, value))
+    let mut target = target(id, channel, key);
+    // VST3 gives only the id. The key that nice-plug adds is stale once a host uses an id again.
+    if api == PluginApi::Vst3
+        && dimension != Dimension::Pressure
+        && id.id().is_some_and(|id| id >= 0)
+    {
+        (target.channel, target.key) = (None, None);
+    }
+    Some(Message::Express(target, dimension, value))
 }
 
 fn target(id: VoiceID, channel: Channel, key: Key) -> Target {

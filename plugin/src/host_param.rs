@@ -120,6 +120,18 @@ impl HostParam {
 
     /// Sets it at once, from any thread, without a word to the host.
     pub fn set(&self, plain: f32) {
+        self.store(plain);
+        // While modulation holds the sum at an end, nice-plug takes a new value for no change.
+        for end in [0.0, 1.0] {
+            if self.unmodulated() != plain {
+                // SAFETY: the pointer is to this parameter.
+                self.store(unsafe { self.pointer().preview_plain(end) });
+                self.store(plain);
+            }
+        }
+    }
+
+    fn store(&self, plain: f32) {
         // SAFETY: these only store to atomics. nice-plug reserves them for its wrappers, so that no
         // value changes behind the host's back or in mid-block. The rack takes its own copy of each.
         unsafe {

@@ -11,6 +11,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod vst3;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -79,7 +80,7 @@ impl Plugin for Consort {
         &mut self,
         _layout: &AudioIOLayout,
         config: &BufferConfig,
-        context: &mut impl ActivateContext<Self>,
+        _context: &mut impl ActivateContext<Self>,
     ) -> bool {
         let rate = config.sample_rate;
         if !(1e3..=1e6).contains(&rate) {
@@ -105,7 +106,6 @@ impl Plugin for Consort {
         };
         let watcher = TransportWatcher::new(config.max_buffer_size);
         self.running = Some(Running { rack, timing: (rate, pace), watcher });
-        context.set_latency_samples(Rack::LATENCY as u32);
         true
     }
 
@@ -132,7 +132,9 @@ impl Plugin for Consort {
                 let events =
                     std::iter::from_fn(|| context.next_event()).filter(events::is_no_echo(api));
                 let input = match aux.inputs.first().map(Buffer::as_slice_immutable) {
-                    Some([one, other]) if one.len() == left.len() => Some([&**one, &**other]),
+                    Some([one, other]) if [one.len(), other.len()] == [left.len(); 2] => {
+                        Some([&**one, &**other])
+                    }
                     _ => None,
                 };
                 rack.process_with(
@@ -152,7 +154,7 @@ impl Plugin for Consort {
             buffer.as_slice().iter_mut().for_each(|channel| channel.fill(0.0));
             self.reset();
         }
-        // `Normal` would let the host suspend us, and each wake-up would then be a reset.
+        // `Normal` would let the host suspend us, and the editor's keyboard could not wake us.
         ProcessStatus::Tail(tail.unwrap_or(0))
     }
 
@@ -195,5 +197,3 @@ impl Vst3Plugin for Consort {
     const VST3_SUBCATEGORIES: &'static [Vst3SubCategory] =
         &[Vst3SubCategory::Instrument, Vst3SubCategory::Synth, Vst3SubCategory::Stereo];
 }
-
-nice_export_vst3!(Consort);

@@ -2,8 +2,8 @@
 
 use std::cell::LazyCell;
 use std::collections::VecDeque;
-use std::error::Error;
 use std::ffi::CString;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ use clack_host::process::StartedPluginAudioProcessor;
 use clack_host::utils::{BeatTime, SecondsTime};
 use consort_rack::core::Transport;
 use consort_rack::core::notes::{Event, Message};
-use consort_rack::{Catalog, Cue, Performer};
+use consort_rack::{Catalog, Cue, Failed, Performer};
 
 use crate::clap_window::{ClapWindow, Daw, MainThread, Requests};
 
@@ -33,9 +33,13 @@ pub fn state_of(patch: &str) -> Vec<u8> {
     [&(json.len() as u64).to_le_bytes(), json.as_bytes()].concat()
 }
 
+/// The part of an instance that its audio thread uses.
+pub type ClapProcessor = StartedPluginAudioProcessor<Daw>;
+
 /// One instance of a plugin, used from one thread.
 pub struct ClapHost {
-    processor: Option<StartedPluginAudioProcessor<Daw>>,
+    /// While it is started. It can be lent to another thread, and has to come back.
+    pub processor: Option<ClapProcessor>,
     instance: PluginInstance<Daw>,
     ports: AudioPorts,
     sidechain: Sidechain,
@@ -147,8 +151,19 @@ impl ClapHost {
         }
     }
 
-    fn processor(&mut self) -> &mut StartedPluginAudioProcessor<Daw> {
+    fn processor(&mut self) -> &mut ClapProcessor {
         self.processor.as_mut().expect("the plugin has been started")
+    }
+
+    /// Stops its processing and starts that again, as some hosts do round every block.
+    pub fn pause(&mut self) {
+        self.processor =
+            self.processor.take().and_then(|own| own.stop_processing().start_processing().ok());
+    }
+
+    /// Whether it has asked to be activated anew.
+    pub fn wants_restart(&self) -> bool {
+        self.instance.access_shared_handler(|requests| requests.restart.load(Ordering::SeqCst))
     }
 
     /// Resets the plugin.
@@ -327,7 +342,7 @@ impl Performer for ClapHost {
         input: Option<[&[f32]; 2]>,
         out: &mut [&mut [f32]],
         cues: &mut dyn Iterator<Item = (usize, Cue)>,
-    ) -> Result<(), Box<dyn Error + Send + Sync>> {
+    ) -> Result<(), Failed> {
         for (offset, cue) in cues {
             self.queue_automation_before(self.frame + offset as u64 + 1);
             match cue {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use clack_extensions::gui::{
     GuiApiType, GuiConfiguration, GuiSize, HostGui, HostGuiImpl, PluginGui, Window,
 };
+use clack_extensions::latency::{HostLatency, HostLatencyImpl};
 use clack_extensions::params::{
     HostParams, HostParamsImplMainThread, HostParamsImplShared, ParamClearFlags, ParamRescanFlags,
 };
@@ -18,6 +19,7 @@ pub struct Daw;
 /// What the plugin has asked for, from any thread.
 #[derive(Default)]
 pub struct Requests {
+    pub restart: AtomicBool,
     callback: AtomicBool,
     size: Mutex<Option<GuiSize>>,
 }
@@ -30,12 +32,14 @@ impl HostHandlers for Daw {
     type AudioProcessor<'a> = ();
 
     fn declare_extensions(builder: &mut HostExtensions<Self>, _: &Requests) {
-        builder.register::<HostGui>().register::<HostParams>();
+        builder.register::<HostGui>().register::<HostLatency>().register::<HostParams>();
     }
 }
 
 impl SharedHandler<'_> for Requests {
-    fn request_restart(&self) {}
+    fn request_restart(&self) {
+        self.restart.store(true, Ordering::SeqCst);
+    }
 
     fn request_process(&self) {}
 
@@ -69,6 +73,10 @@ impl HostParamsImplShared for Requests {
 }
 
 impl MainThreadHandler<'_> for MainThread {}
+
+impl HostLatencyImpl for MainThread {
+    fn changed(&self) {}
+}
 
 impl HostParamsImplMainThread for MainThread {
     fn rescan(&self, _: ParamRescanFlags) {}

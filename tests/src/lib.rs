@@ -5,7 +5,7 @@ mod clap_window;
 
 use std::path::{Path, PathBuf};
 
-pub use clap_host::{ClapHost, state_of};
+pub use clap_host::{ClapHost, ClapProcessor, state_of};
 pub use clap_window::ClapWindow;
 
 /// The root of the checkout.

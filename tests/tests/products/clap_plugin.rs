@@ -1,9 +1,12 @@
 //! Consort.clap in a host.
 
+use std::collections::HashSet;
+
 use clack_extensions::tail::TailLength;
 use clack_host::events::Match;
 use clack_host::events::event_types::{
     NoteChokeEvent, NoteExpressionEvent, NoteExpressionType, NoteOffEvent, NoteOnEvent,
+    ParamModEvent,
 };
 use clack_host::prelude::Pckn;
 use consort_hosts::{ClapHost, bundled, state_of};
@@ -234,6 +237,42 @@ fn every_factory_preset_plays_the_same_from_a_project_as_from_the_rack() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn a_host_may_stop_and_start_round_every_block_and_is_asked_for_no_restart() {
+    let [steady, paused] = [false, true].map(|pauses| {
+        let mut host = started(None);
+        host.events.push(&NoteOnEvent::new(0, Pckn::new(0_u16, 0_u16, 60_u16, Match::All), 0.8));
+        let block = |_| {
+            pauses.then(|| host.pause());
+            next(&mut host, 256)
+        };
+        let played: Vec<_> = (0..20).flat_map(block).collect();
+        host.window().serve();
+        assert!(!host.wants_restart());
+        played
+    });
+    assert!(peak(&steady[4000..]) > 0.01);
+    assert_eq!(first_difference(&paused, &steady), None);
+}
+
+#[test]
+fn a_state_is_taken_up_while_modulation_holds_a_parameter_at_its_end() {
+    let mut host = started(Some(&state_of("a.synth.cutoff = 5000")));
+    let id = host.param_id(consort_script::catalog().index_of("a.synth.cutoff").unwrap()).unwrap();
+    host.events.push(&ParamModEvent::new(0, id, Pckn::match_all(), 0.5));
+    next(&mut host, 64);
+    host.load(&state_of("a.synth.cutoff = 7000")).unwrap();
+    let saved = json_of(&host.save().unwrap());
+    assert!(saved["fields"]["patch"].as_str().unwrap().contains("a.synth.cutoff = 7000"));
+}
+
+#[test]
+fn no_two_parameters_have_the_same_id() {
+    let (mut host, count) = (started(None), consort_script::catalog().params().len());
+    let ids: HashSet<_> = (0..=count).map(|index| host.param_id(index).unwrap()).collect();
+    assert_eq!(ids.len(), count + 1);
 }
 
 #[test]

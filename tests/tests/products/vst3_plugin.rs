@@ -6,6 +6,7 @@ use consort_hosts::{ClapHost, bundled, root, state_of};
 use consort_measure::{Spectrum, first_difference, key_hz, peak};
 use consort_rack::formats::midi::{Song, TimedMessage};
 use consort_rack::{Cue, DEFAULT_PRESET, Presets};
+use vst3_host::audio::{BusDirection, MediaType, SpeakerArrangement};
 use vst3_host::{AudioBuffers, MidiChannel, NoteExpressionType, Vst3Host};
 
 use crate::support::*;
@@ -144,4 +145,41 @@ fn a_host_that_sends_back_each_value_that_it_has_read_changes_nothing() {
     let plain = note(false);
     assert!(peak(&plain) > 0.05);
     assert_eq!(first_difference(&note(true), &plain), None);
+}
+
+fn started(patch: &str) -> (vst3_host::Plugin, AudioBuffers) {
+    let (rate, block) = (f64::from(RATE), RATE as usize / 4);
+    let mut host = Vst3Host::builder().sample_rate(rate).block_size(block).build().unwrap();
+    let mut plugin = host.load_plugin(bundled("Consort.vst3")).unwrap();
+    plugin.load_state(&state_of(patch)[8..]).unwrap();
+    plugin.start_processing().unwrap();
+    (plugin, AudioBuffers::new(0, 2, block, rate))
+}
+
+#[test]
+fn it_tells_its_latency_and_a_tail_before_its_first_block_and_takes_stereo_alone() {
+    let (mut plugin, mut buffers) = started("a.synth.env1.release = 0.5");
+    assert_eq!((plugin.latency_samples(), plugin.tail_samples()), (32, u32::MAX));
+    plugin.process_audio(&mut buffers).unwrap();
+    plugin.stop_processing().unwrap();
+    assert!((RATE / 2..RATE).contains(&plugin.tail_samples()));
+    let (stereo, mono) = (SpeakerArrangement::STEREO, SpeakerArrangement::MONO);
+    plugin.set_bus_arrangements(&[stereo], &[stereo]).unwrap();
+    _ = plugin.set_bus_arrangements(&[stereo], &[mono]);
+    assert_eq!(plugin.bus_arrangements().unwrap().outputs, [stereo]);
+}
+
+#[test]
+fn it_plays_with_its_sidechain_off_and_hears_a_note_end_in_a_block_of_no_frames() {
+    let (mut plugin, mut buffers) = started("a.synth.env1.release = 0.01");
+    plugin.stop_processing().unwrap();
+    plugin.set_bus_active(MediaType::Audio, BusDirection::Input, 0, false).unwrap();
+    plugin.start_processing().unwrap();
+    let note = plugin.note_on(MidiChannel::Ch1, 60, 100).unwrap();
+    plugin.process_audio(&mut buffers).unwrap();
+    assert!(peak(&buffers.outputs[0][6000..]) > 0.05);
+    plugin.note_off(note).unwrap();
+    plugin.process_audio(&mut AudioBuffers::new(0, 2, 0, RATE.into())).unwrap();
+    plugin.process_audio(&mut buffers).unwrap();
+    assert_eq!(peak(&buffers.outputs[0][6000..]), 0.0);
 }
