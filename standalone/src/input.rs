@@ -1,12 +1,11 @@
 //! `--input`: an audio file as the rack's input.
 
 use std::collections::VecDeque;
-use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use consort_rack::formats::audio::{Converter, Decoder, Source};
-use consort_rack::{Cue, Performer};
+use consort_rack::{Cue, Failed, Performer};
 
 const READ_FRAMES: usize = 1 << 15;
 
@@ -21,6 +20,7 @@ pub fn length_s(path: &Path) -> Result<f64> {
 
 /// A file's sound at some rate, and then silence.
 pub struct Tape {
+    path: PathBuf,
     file: Converter,
     frames_read: u64,
     unheard: VecDeque<[f32; 2]>,
@@ -30,14 +30,16 @@ impl Tape {
     pub fn open(path: &Path, sample_rate: u32) -> Result<Self> {
         let file = Converter::open(&Source::file(path), sample_rate as f32)
             .with_context(|| cant_use(path))?;
-        Ok(Self { file, frames_read: 0, unheard: VecDeque::new() })
+        Ok(Self { path: path.to_owned(), file, frames_read: 0, unheard: VecDeque::new() })
     }
 
     /// The next so many frames.
     pub fn take(&mut self, frames: usize) -> Result<impl ExactSizeIterator<Item = [f32; 2]>> {
         while self.unheard.len() < frames && self.frames_read < self.file.frames() {
             self.unheard.extend(
-                self.file.read(self.frames_read, READ_FRAMES).context("can't read the input")?,
+                self.file
+                    .read(self.frames_read, READ_FRAMES)
+                    .with_context(|| cant_use(&self.path))?,
             );
             self.frames_read += READ_FRAMES as u64;
         }
@@ -72,7 +74,7 @@ impl Performer for Listening<'_> {
         _: Option<[&[f32]; 2]>,
         out: &mut [&mut [f32]],
         cues: &mut dyn Iterator<Item = (usize, Cue)>,
-    ) -> Result<(), Box<dyn Error + Send + Sync>> {
+    ) -> Result<(), Failed> {
         let (left, right): (Vec<_>, Vec<_>) =
             self.tape.take(out[0].len())?.map(<(f32, f32)>::from).unzip();
         self.performer.perform_with(Some([&left, &right]), out, cues)

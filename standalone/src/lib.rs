@@ -11,6 +11,7 @@ mod live;
 pub mod new;
 mod note;
 mod outlet;
+mod patch;
 pub mod play;
 pub mod relay;
 pub mod render;
@@ -23,7 +24,8 @@ mod wav;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-pub use sound::{PatchArgs, ReadingArgs, SoundArgs};
+pub use patch::{PatchArgs, ReadingArgs};
+pub use sound::SoundArgs;
 
 /// A mistake on the command line, as opposed to a failure of what it asked for.
 #[derive(Debug, thiserror::Error)]

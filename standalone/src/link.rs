@@ -1,14 +1,14 @@
 //! `consort link`: a member of a room, with no window.
 
-use std::error::Error;
+use std::cell::LazyCell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Context, Result, bail};
-use consort_link::{Connection, Member, Options as Choices, Quality, Report, Room};
-use consort_rack::core::{Pace, WorkerThread};
-use consort_rack::{Cue, Options, Patch, Performer, Rack, Remote, Score, Sent};
+use consort_link::{Connection, Member, Options, Quality, Report, Room};
+use consort_rack::core::WorkerThread;
+use consort_rack::{Patch, Rack, Remote, Score, Sent};
 
 use crate::live::Session;
 use crate::outlet::{File, OutletArgs};
@@ -79,7 +79,7 @@ struct Stay {
 impl Stay {
     fn begin(args: &Args, rack: &mut Rack) -> Result<Self> {
         let (room, mut remote) = (Room::new(&args.room, &passphrase()?)?, rack.remote());
-        let choices = Choices { quality: args.quality, sample_rate: remote.sample_rate() as u32 };
+        let choices = Options { quality: args.quality, sample_rate: remote.sample_rate() as u32 };
         let has_input = args.outlet.input.is_some() || args.outlet.devices.microphone.is_some();
         remote.set_watching(false);
         remote.connect(
@@ -117,6 +117,10 @@ impl Stay {
 
     fn end(mut self, args: &Args) -> Result<()> {
         self.tell_figures();
+        self.check_seat(args)
+    }
+
+    fn check_seat(&self, args: &Args) -> Result<()> {
         self.was_seated
             .then_some(())
             .with_context(|| format!("{} gave no seat: {}", args.relay, self.told.status))
@@ -146,41 +150,14 @@ fn play(args: &Args, patch: &Patch) -> Result<()> {
 }
 
 fn write(args: &Args, patch: &Patch, file: &File<'_>) -> Result<()> {
-    let options = Options::new(file.format.sample_rate as f32, Pace::Offline)
-        .with_layout(file.format.layout());
-    let mut rack = Rack::new(patch, options, WorkerThread::default());
-    let mut stay = Stay::begin(args, &mut rack)?;
-    file.write(Box::new(Paced { rack, stay: &mut stay, began: None }), BLOCK_FRAMES)?;
+    let mut rack = file.rack(patch);
+    let (mut stay, began) = (Stay::begin(args, &mut rack)?, LazyCell::new(Instant::now));
+    // The others play by the wall clock.
+    file.write(rack, BLOCK_FRAMES, |frame| {
+        let due = Duration::from_secs(frame) / file.format.sample_rate;
+        thread::sleep(due.saturating_sub(began.elapsed()));
+        stay.tend();
+        if frame < file.frames { Ok(()) } else { stay.check_seat(args) }
+    })?;
     stay.end(args)
-}
-
-/// A rack that keeps to the wall clock.
-struct Paced<'a> {
-    rack: Rack,
-    stay: &'a mut Stay,
-    began: Option<Instant>,
-}
-
-impl Performer for Paced<'_> {
-    fn latency(&self) -> usize {
-        Rack::LATENCY
-    }
-
-    fn channels(&self) -> usize {
-        self.rack.channels()
-    }
-
-    fn perform_with(
-        &mut self,
-        input: Option<[&[f32]; 2]>,
-        out: &mut [&mut [f32]],
-        cues: &mut dyn Iterator<Item = (usize, Cue)>,
-    ) -> Result<(), Box<dyn Error + Send + Sync>> {
-        let due = Duration::from_secs_f64(
-            self.rack.frame() as f64 / f64::from(self.stay.remote.sample_rate()),
-        );
-        thread::sleep(due.saturating_sub(self.began.get_or_insert_with(Instant::now).elapsed()));
-        self.stay.tend();
-        self.rack.perform_with(input, out, cues)
-    }
 }

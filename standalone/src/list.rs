@@ -8,7 +8,7 @@ use consort_rack::{AttachmentKey, Catalog};
 
 use crate::live;
 use crate::live::device::{self, Way};
-use crate::{PatchArgs, sound};
+use crate::{PatchArgs, patch};
 
 /// Users' text stays in its column and on its line.
 fn row<const N: usize>(columns: [&str; N]) -> io::Result<()> {
@@ -17,7 +17,7 @@ fn row<const N: usize>(columns: [&str; N]) -> io::Result<()> {
 
 /// Lists the user's presets and the factory's.
 pub fn presets() -> Result<()> {
-    let presets = sound::presets();
+    let presets = patch::presets();
     for name in presets.names() {
         match presets.load(name) {
             Ok(loaded) => row([name, &loaded.patch.category, &loaded.patch.description])?,

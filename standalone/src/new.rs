@@ -104,19 +104,36 @@ pub fn run(Args { folder, lang, example }: &Args) -> Result<()> {
     );
     files.push(("README.md".into(), readme));
 
-    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+    let was_there = folder.exists();
+    if was_there
+        && folder
+            .read_dir()
+            .with_context(|| format!("can't use {}", folder.display()))?
+            .next()
+            .is_some()
+    {
         bail!("{} isn't empty; choose another name", folder.display());
     }
     for (path, text) in files {
         let path = folder.join(path);
-        let write = || {
-            fs::create_dir_all(path.parent().unwrap_or(folder))
-                .and_then(|()| fs::write(&path, text))
-        };
-        write().with_context(|| format!("can't write {}", path.display()))?;
+        let written = fs::create_dir_all(path.parent().unwrap_or(folder))
+            .and_then(|()| fs::write(&path, text));
+        written
+            .inspect_err(|_| take_back(folder, was_there))
+            .with_context(|| format!("can't write {}", path.display()))?;
     }
     println!("Made {}. In that folder:\n\n{steps}", folder.display());
     Ok(())
+}
+
+/// Half a project would be in the way of the next try. The folder held nothing else.
+fn take_back(folder: &Path, was_there: bool) {
+    for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+        _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+    }
+    if !was_there {
+        _ = fs::remove_dir(folder);
+    }
 }
 
 fn find(examples: &Dir<'static>, wanted: &str) -> Result<String, Usage> {

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
-use consort_rack::{Bounce, Patch, Performer, Score};
+use anyhow::{Result, anyhow, bail};
+use consort_rack::core::{Pace, WorkerThread};
+use consort_rack::formats::midi::frame_at;
+use consort_rack::{Bounce, Cue, Failed, Options, Patch, Performer, Rack, Score};
 
 use crate::input::Listening;
 use crate::live::DeviceArgs;
@@ -12,7 +14,7 @@ use crate::{Usage, render, wav};
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct OutletArgs {
-    /// Writes a WAV file in place of playing on a device: at 48,000 Hz in stereo, unless told otherwise.
+    /// Writes a WAV file in place of playing on a device, for `--duration`: at 48,000 Hz in stereo, unless told otherwise.
     #[arg(short, long, value_name = "OUT.wav", requires = "duration", conflicts_with_all = ["device", "microphone", "midi", "block"])]
     pub output: Option<PathBuf>,
     /// That file's bits a sample. 16 and 24 are dithered, and 32 is float.
@@ -39,7 +41,7 @@ pub struct File<'a> {
 
 impl OutletArgs {
     pub fn frames(&self, sample_rate: u32) -> Option<u64> {
-        self.duration.map(|seconds| (seconds * f64::from(sample_rate)).round() as u64)
+        self.duration.map(|seconds| frame_at(seconds, sample_rate))
     }
 
     /// `None` if a device is to be played. `inputs` are further files that are read.
@@ -65,9 +67,23 @@ impl OutletArgs {
 }
 
 impl File<'_> {
-    /// Has a performer fill it, so many frames at a time.
-    pub fn write(&self, mut performer: Box<dyn Performer + '_>, block_frames: usize) -> Result<()> {
+    /// A rack to fill it with.
+    pub fn rack(&self, patch: &Patch) -> Rack {
+        let options = Options::new(self.format.sample_rate as f32, Pace::Offline);
+        Rack::new(patch, options.with_layout(self.format.layout()), WorkerThread::default())
+    }
+
+    /// Has a rack fill it, so many frames at a time. `prepare` is called with the next frame before
+    /// each block, and after the last.
+    pub fn write(
+        &self,
+        rack: Rack,
+        block_frames: usize,
+        mut prepare: impl FnMut(u64) -> Result<()>,
+    ) -> Result<()> {
+        prepare(0)?;
         let sample_rate = self.format.sample_rate;
+        let mut performer: Box<dyn Performer + '_> = Box::new(Prepared(rack, prepare));
         if let Some(input) = &self.args.input {
             performer = Box::new(Listening::new(performer, input, sample_rate)?);
         }
@@ -81,7 +97,30 @@ impl File<'_> {
             bounce
                 .run(&mut *performer, |channels| Ok(sink.write(channels)?))
                 .map_err(|why| anyhow!(why))
-        })
-        .with_context(|| format!("can't write {}", self.path.display()))
+        })?
+        .commit()
+    }
+}
+
+/// A rack, and what is done between its blocks.
+struct Prepared<F>(Rack, F);
+
+impl<F: FnMut(u64) -> Result<()>> Performer for Prepared<F> {
+    fn latency(&self) -> usize {
+        Rack::LATENCY
+    }
+
+    fn channels(&self) -> usize {
+        self.0.channels()
+    }
+
+    fn perform_with(
+        &mut self,
+        input: Option<[&[f32]; 2]>,
+        out: &mut [&mut [f32]],
+        cues: &mut dyn Iterator<Item = (usize, Cue)>,
+    ) -> Result<(), Failed> {
+        self.0.perform_with(input, out, cues)?;
+        Ok((self.1)(self.0.frame())?)
     }
 }

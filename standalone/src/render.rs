@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use clap::value_parser;
 use consort_rack::core::{Inline, Pace};
 use consort_rack::space::Layout;
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(short, long, value_name = "OUT.wav")]
     pub output: PathBuf,
     /// The sample rate, from 8000 to 192000.
-    #[arg(long, value_name = "HZ", default_value_t = 48_000, value_parser = value_parser!(u32).range(8000..=192_000))]
+    #[arg(long, value_name = "HZ", default_value_t = 48_000, value_parser = crate::sound::rates())]
     pub rate: u32,
     /// 1 mixes both sides. 4, 6 and 8 are quad, 5.1 and 7.1, in which layers can be placed.
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u16).range(1..=8))]
@@ -45,7 +45,11 @@ pub struct Args {
 impl Args {
     /// The speakers that the channels stand for.
     pub fn layout(&self) -> Layout {
-        Layout::of_channels(self.channels.into()).unwrap_or_default()
+        self.format().layout()
+    }
+
+    fn format(&self) -> wav::Format {
+        wav::Format { sample_rate: self.rate, channels: self.channels, depth: self.bits }
     }
 }
 
@@ -76,7 +80,7 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
         block_frames: args.block as usize,
         frames: args.sound.frames(args.rate),
     };
-    let format = wav::Format { sample_rate: args.rate, channels: args.channels, depth: args.bits };
+    let format = args.format();
     let (shortest, longest) = bounce.length_bounds();
     format.check_length(longest)?;
 
@@ -84,11 +88,20 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
     if let Some(paths) = paths {
         variations::write(&job, (&patch, mutation), &paths)?;
     } else {
-        let mut progress = Progress::new(shortest, args.rate);
+        let (mut progress, mut is_silent) = (Progress::new(shortest, args.rate), true);
         job.write(&patch, &args.output, |channels, sink| {
             progress.advance(channels[0].len());
+            is_silent =
+                is_silent && channels.iter().copied().flatten().all(|sample| *sample == 0.0);
             Ok(sink.write(channels)?)
-        })?;
+        })?
+        .commit()?;
+        if is_silent {
+            log::warn!(
+                "{} is silent; `--note`, a song or an `--input` gives it something to play",
+                args.output.display()
+            );
+        }
     }
     files::warn_of_lost_notes(&patch);
     Ok(())
@@ -116,16 +129,15 @@ impl Job<'_> {
     }
 
     /// Has `pass` put each piece into a file.
-    pub fn write(
+    pub fn write<'a>(
         &self,
         patch: &Patch,
-        path: &Path,
+        path: &'a Path,
         mut pass: impl FnMut(&[&[f32]], &mut wav::Sink<'_>) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<wav::Draft<'a>> {
         wav::write(path, (self.format, patch.seed()), |sink| {
             self.play(patch, |channels| pass(channels, sink))
         })
-        .with_context(|| format!("can't write {}", path.display()))
     }
 }
 

@@ -11,12 +11,15 @@ use rayon::prelude::*;
 
 use crate::Usage;
 use crate::render::Job;
+use crate::wav::Draft;
 
 const USUAL_MUTATION: f32 = 0.25;
 /// No take is made louder than the output stage would let it be.
 const CEILING_DB: f64 = -0.11;
 /// Loudness is measured in blocks of this length, which an effect may not fill.
 const BLOCK_S: f32 = 0.4;
+/// So many takes replace older ones all together or not at all. Each holds two of as few as 256 handles.
+const BATCH: usize = 100;
 
 /// `hit.wav` becomes `hit_01.wav` and so on.
 pub fn paths(output: &Path, count: u16) -> Result<Vec<PathBuf>, Usage> {
@@ -67,7 +70,8 @@ pub fn write(
     if let quiet @ 1.. = levels.len() - heard().count() {
         log::warn!("{quiet} of the takes are under −70 LUFS, and keep their levels");
     }
-    paths.par_iter().zip(seeds).zip(&levels).try_for_each(|((path, seed), level)| {
+    let draft = |number: usize| {
+        let (path, seed, level) = (&paths[number], seeds[number], &levels[number]);
         // The meter uses the platform's math. Rounded, its last bits don't reach the samples.
         let gain_db = level
             .as_ref()
@@ -80,8 +84,13 @@ pub fn write(
                 .collect();
             Ok(sink.write(&scaled.iter().map(Vec::as_slice).collect::<Vec<_>>())?)
         })
-        .inspect(|()| bar.inc(1))
-    })
+        .inspect(|_| bar.inc(1))
+    };
+    for first in (0..paths.len()).step_by(BATCH) {
+        let drafts = (first..paths.len().min(first + BATCH)).into_par_iter().map(draft);
+        drafts.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Draft::commit)?;
+    }
+    Ok(())
 }
 
 struct Level {

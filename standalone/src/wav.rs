@@ -82,6 +82,7 @@ pub struct Sink<'a> {
     dither: Random,
     /// How many samples have passed the full scale of whole numbers.
     clipped: u64,
+    has_failed: bool,
 }
 
 impl<'a> Sink<'a> {
@@ -96,7 +97,7 @@ impl<'a> Sink<'a> {
         let spec =
             hound::WavSpec { channels, sample_rate, bits_per_sample: depth as u16, sample_format };
         let writer = hound::WavWriter::new(BufWriter::with_capacity(1 << 16, file), spec)?;
-        Ok(Self { writer, depth, dither: Random::new(seed.into()), clipped: 0 })
+        Ok(Self { writer, depth, dither: Random::new(seed.into()), clipped: 0, has_failed: false })
     }
 
     /// Leaves the file whole, with all that has been written so far.
@@ -106,6 +107,10 @@ impl<'a> Sink<'a> {
 
     /// Takes stereo, or as many channels as the file has.
     pub fn write(&mut self, given: &[&[f32]]) -> Result<(), hound::Error> {
+        self.write_frames(given).inspect_err(|_| self.has_failed = true)
+    }
+
+    fn write_frames(&mut self, given: &[&[f32]]) -> Result<(), hound::Error> {
         let channels = usize::from(self.writer.spec().channels);
         for frame in 0..given[0].len() {
             for channel in 0..channels {
@@ -138,15 +143,30 @@ impl<'a> Sink<'a> {
     }
 }
 
-/// Has `fill` write the file, which takes the place of an older one only if all goes well.
-pub fn write(
-    path: &Path,
+/// A whole file that has yet to take its place. Dropped, it leaves nothing behind.
+#[must_use]
+pub struct Draft<'a>(&'a Path, Option<AtomicWriteFile>);
+
+impl Draft<'_> {
+    pub fn commit(self) -> Result<()> {
+        self.1.map_or(Ok(()), AtomicWriteFile::commit).with_context(|| cant_write(self.0))
+    }
+}
+
+fn cant_write(path: &Path) -> String {
+    format!("can't write {}", path.display())
+}
+
+/// Has `fill` write the file, and leaves any older one as it is.
+pub fn write<'a>(
+    path: &'a Path,
     (format, seed): (Format, u32),
     fill: impl FnOnce(&mut Sink<'_>) -> Result<()>,
-) -> Result<()> {
-    let write_to = |mut file: &File| {
+) -> Result<Draft<'a>> {
+    let mut is_the_files_fault = true;
+    let written = to_draft(path, |mut file| {
         let mut sink = Sink::new(file, format, seed)?;
-        fill(&mut sink)?;
+        fill(&mut sink).inspect_err(|_| is_the_files_fault = sink.has_failed)?;
         if sink.clipped > 0 {
             log::warn!(
                 "{} samples of {} are clipped; lower the level, or write floats",
@@ -159,8 +179,16 @@ pub fn write(
             file.seek(SeekFrom::Start(SPEAKER_MASK_AT))?;
             file.write_all(&mask.to_le_bytes())?;
         }
-        anyhow::Ok(())
-    };
+        Ok(())
+    });
+    let draft = written.map(|file| Draft(path, file));
+    if is_the_files_fault { draft.with_context(|| cant_write(path)) } else { draft }
+}
+
+fn to_draft(
+    path: &Path,
+    write_to: impl FnOnce(&File) -> Result<()>,
+) -> Result<Option<AtomicWriteFile>> {
     // Through a link, it is the file behind it that is replaced.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     if path.is_dir() {
@@ -169,9 +197,9 @@ pub fn write(
         // A device such as /dev/null is written to, not replaced.
         let mut device = File::options().write(true).open(path)?;
         device.rewind().context("a WAV file can't be written to a pipe")?;
-        return write_to(&device);
+        return write_to(&device).map(|()| None);
     }
     let file = AtomicWriteFile::open(path)?;
     write_to(file.as_file())?;
-    Ok(file.commit()?)
+    Ok(Some(file))
 }

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use consort_editor::{OwnRack, REFRESH};
-use consort_rack::core::{WorkerThread, lock};
+use consort_rack::core::{SAMPLE_RATES, WorkerThread, lock};
 use consort_rack::formats::midi::Song;
 use consort_rack::{Rack, Score};
 use eframe::egui::Context;
@@ -193,7 +193,8 @@ impl Keeper {
             let loss =
                 format!("The audio device has stopped, and is reopened once it is back. {why}");
             (self.status.state, self.loss) = (State::Silent(loss.clone()), Some(loss));
-            self.retry_at = Instant::now() + RETRY;
+        } else if self.has_outgrown_its_block() {
+            self.close();
         } else if self.live.is_none() && Instant::now() >= self.retry_at {
             match self.open() {
                 Ok(()) => self.loss = None,
@@ -210,6 +211,16 @@ impl Keeper {
         if let Some(live) = &self.live {
             self.status.dropouts += live.signals.dropouts.swap(0, Relaxed);
         }
+    }
+
+    /// A JACK server can change the size, on which the processors' time limit rests.
+    fn has_outgrown_its_block(&self) -> bool {
+        let now = self
+            .live
+            .as_ref()
+            .filter(|_| self.status.system == Some(JACK))
+            .and_then(Live::block_frames);
+        matches!((&self.status.state, now), (State::Playing { block, .. }, Some(now)) if now > *block)
     }
 
     /// Each time it is turned on, the layers don't hear it until the user says so.
@@ -266,7 +277,8 @@ impl Keeper {
         let (name, mut wishes) = (device::name_of(&device), Wishes::default());
         if system != JACK {
             self.status.rates_and_blocks = device::rates_and_blocks(&device);
-            wishes.rate = self.choice.rate.map(|rate| rate.clamp(8000, 192_000));
+            wishes.rate =
+                self.choice.rate.map(|rate| rate.clamp(*SAMPLE_RATES.start(), *SAMPLE_RATES.end()));
             wishes.block = self.choice.block.map(|block| block.clamp(1, 1 << 20));
         }
         let refusal =

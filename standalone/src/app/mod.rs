@@ -36,6 +36,10 @@ struct App {
 /// Runs the app until its window is closed.
 pub fn run() -> Result<()> {
     crate::live::report_only_this_threads_panics();
+    if cfg!(target_os = "macos") {
+        // CoreMIDI tells of new keyboards through the run loop of the thread that asks first.
+        crate::live::midi_inputs();
+    }
     let folders = Folders::of_user();
     let (memory, choice, patch) = Memory::recall(&folders);
     let host = OwnRack::new(patch);

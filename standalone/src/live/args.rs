@@ -19,7 +19,7 @@ pub struct DeviceArgs {
     #[arg(long, value_name = "NAME")]
     pub midi: Option<String>,
     /// The sample rate. The default is the device's own.
-    #[arg(long, value_name = "HZ", value_parser = value_parser!(u32).range(8000..=192_000))]
+    #[arg(long, value_name = "HZ", value_parser = crate::sound::rates())]
     pub rate: Option<u32>,
     /// How many of the device's channels to open. The default is the device's own choice.
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]

@@ -38,6 +38,10 @@ impl Opening {
         }?;
         let (buffer_size, block_frames) = match (wishes.block, *own.buffer_size()) {
             (Some(frames), _) => (BufferSize::Fixed(frames), frames),
+            // On macOS the size is the whole device's, and that may be the output too.
+            _ if cfg!(target_os = "macos") && way == Way::Input => {
+                (BufferSize::Default, 4 * USUAL_BLOCK)
+            }
             (None, SupportedBufferSize::Range { min, max }) => {
                 let frames = USUAL_BLOCK.min(max).max(min);
                 (BufferSize::Fixed(frames), frames)
@@ -49,7 +53,30 @@ impl Opening {
             sample_rate: wishes.rate.unwrap_or(own.sample_rate()),
             buffer_size,
         };
-        Ok(Self { device, config, format: own.sample_format(), block_frames })
+        let mut opening = Self { device, config, format: own.sample_format(), block_frames };
+        // ALSA's range spans all rates, and its software mixer has only one size at each.
+        let has_range =
+            matches!(*own.buffer_size(), SupportedBufferSize::Range { min, max } if min < max);
+        if cfg!(target_os = "linux")
+            && wishes.block.is_none()
+            && has_range
+            && opening.is_refused(way)
+        {
+            (opening.config.buffer_size, opening.block_frames) =
+                (BufferSize::Default, 4 * USUAL_BLOCK);
+        }
+        Ok(opening)
+    }
+
+    fn is_refused(&self, way: Way) -> bool {
+        let Self { device, config, format, .. } = self;
+        let trial = match way {
+            Way::Output => {
+                device.build_output_stream_raw(*config, *format, |_, _| {}, |_| {}, None)
+            }
+            Way::Input => device.build_input_stream_raw(*config, *format, |_, _| {}, |_| {}, None),
+        };
+        trial.is_err_and(|why| why.kind() == cpal::ErrorKind::UnsupportedConfig)
     }
 }
 

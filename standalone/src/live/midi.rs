@@ -53,9 +53,12 @@ impl Inputs {
             (self.names(), |name: &str| name.to_lowercase().contains(&self.wanted));
         self.scanner = self.scanner.take().or_else(|| MidiInput::new(CLIENT).ok());
         let present: Vec<_> = self.scanner.iter().flat_map(ports).collect();
-        self.inputs.retain(|input| present.iter().any(|(_, port)| *port == input.port));
+        // On Windows, the ports of one device may be equal and differ only in name.
+        self.inputs.retain(|input| {
+            present.iter().any(|(name, port)| (name, port) == (&input.name, &input.port))
+        });
         for (name, port) in present.into_iter().filter(|(name, _)| is_wanted(name)) {
-            if self.inputs.iter().all(|input| input.port != port) {
+            if self.inputs.iter().all(|input| (&input.name, &input.port) != (&name, &port)) {
                 let connection = connect(&port, Arc::clone(&self.stamper));
                 let connection =
                     connection.inspect_err(|why| log::warn!("can't listen to {name}: {why}")).ok();

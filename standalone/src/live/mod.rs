@@ -53,8 +53,6 @@ const RESCAN: Duration = Duration::from_millis(500);
 /// How far the writing of a recording may fall behind.
 const TAPE_S: usize = 8;
 
-const FREE: &str = "a new ring's ends are free";
-
 /// What the audio thread and the others tell each other.
 pub struct Signals {
     pub sample_rate: u32,
@@ -77,7 +75,7 @@ pub struct Signals {
 
 /// Dropping it stops the sound.
 pub struct Live {
-    _stream: Stream,
+    stream: Stream,
     pub inputs: Inputs,
     pub signals: Arc<Signals>,
     songs: Outbox<Score>,
@@ -130,7 +128,7 @@ impl Live {
         })?;
         stream.play()?;
         Ok(Self {
-            _stream: stream,
+            stream,
             inputs,
             signals,
             songs,
@@ -138,6 +136,11 @@ impl Live {
             microphones,
             scanned_at: Instant::now(),
         })
+    }
+
+    /// The size of the device's blocks now.
+    pub fn block_frames(&self) -> Option<u32> {
+        self.stream.buffer_size().ok()
     }
 
     /// Ends all sound, and then plays a song, which may be empty.

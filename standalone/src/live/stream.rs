@@ -13,7 +13,7 @@ use cpal::{Error, FromSample, SizedSample, Stream};
 use super::clock::{Anchor, Clock};
 use super::device::Opening;
 
-use super::{FREE, Signals};
+use super::Signals;
 use crate::wav::channel_sample;
 
 /// Larger buffers are rendered in pieces.
@@ -53,7 +53,7 @@ impl Player {
             microphones,
             heard: [vec![0.0; MAX_PIECE], vec![0.0; MAX_PIECE]],
             clock: (clock, Anchor::default()),
-            tape: signals.tape.sender().expect(FREE),
+            tape: signals.tape.sender().expect("a new ring's ends are free"),
             signals,
             stereo: [vec![0.0; MAX_PIECE], vec![0.0; MAX_PIECE]],
         }

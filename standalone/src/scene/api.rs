@@ -2,16 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use consort_rack::buffers::{Frame, Microphone, PlaybackBuffer};
 use consort_rack::core::WorkerThread;
 use consort_rack::core::notes::{Event, Message};
 use consort_rack::core::params::{Range, Unit};
+use consort_rack::formats::find::Finder;
 use consort_rack::tracks::Tracks;
 use consort_rack::{Loader, Patch, Rack, Remote};
 use mlua::{AppDataRefMut, FromLuaMulti, IntoLua, IntoLuaMulti, Lua, Table, Value};
 
-use crate::{ReadingArgs, files, sound};
+use super::Args;
+use crate::render::check_output;
+use crate::{PatchArgs, ReadingArgs, files, patch};
+
+const MAX_MESSAGES: usize = 1024;
 
 /// The script's ends of the rack.
 pub struct Stage {
@@ -30,10 +35,16 @@ pub struct Stage {
     microphone: Microphone,
     playback: PlaybackBuffer,
     dropped_notes: u64,
+    /// How many this call of a hook has sent.
+    messages: usize,
+    pub flags: PatchArgs,
+    /// Whether the patch is one that nobody has asked for.
+    is_default: bool,
+    output: Option<PathBuf>,
 }
 
 impl Stage {
-    pub fn new(patch: &Patch, rack: &mut Rack, folder: &Path) -> Self {
+    pub fn new(patch: &Patch, rack: &mut Rack, folder: &Path, args: &Args) -> Self {
         let remote = rack.remote();
         remote.set_watching(false);
         Self {
@@ -48,6 +59,10 @@ impl Stage {
             microphone: rack.microphone(),
             playback: rack.playback_buffer(),
             dropped_notes: 0,
+            messages: 0,
+            flags: args.patch.clone(),
+            is_default: args.patch.is_default(),
+            output: args.outlet.output.clone(),
         }
     }
 
@@ -57,6 +72,7 @@ impl Stage {
 
     /// Hands the rack all the changes of one call in one step.
     pub fn deliver(&mut self) {
+        self.messages = 0;
         match self.change.take() {
             Some(true) => self.loader.load(&self.patch),
             Some(false) => self.loader.edit(&self.patch),
@@ -64,9 +80,36 @@ impl Stage {
         }
     }
 
-    fn note_change(&mut self, is_new: bool) -> Result<()> {
-        self.change = self.change.max(Some(is_new));
-        if is_new { files::load(&self.patch, false) } else { Ok(()) }
+    fn note_change(&mut self, is_new: bool, has_files: bool) -> Result<()> {
+        (self.change, self.is_default) = (self.change.max(Some(is_new)), false);
+        if has_files {
+            files::load(&self.patch, self.flags.allow_missing)?;
+            self.spare(&self.patch, None)?;
+        }
+        Ok(())
+    }
+
+    /// As on the command line, another instrument doesn't take over the default preset's level and reverb.
+    fn leave_the_default(&mut self) {
+        if self.is_default {
+            (self.patch, self.change) =
+                (self.flags.overrule(patch::empty(String::new())), Some(true));
+        }
+    }
+
+    /// Fails if the run's output would replace this file, or one of the patch's.
+    pub fn spare(&self, patch: &Patch, file: Option<&Path>) -> Result<()> {
+        Ok(self
+            .output
+            .iter()
+            .try_for_each(|output| check_output(output, patch, file.into_iter()))?)
+    }
+
+    /// A file that the script reads.
+    pub fn input(&self, path: &Path) -> Result<PathBuf> {
+        let found = locate(&self.folder, path)?;
+        self.spare(&self.patch, Some(&found))?;
+        Ok(found)
     }
 
     fn send(&mut self, [status, first, second]: [u8; 3], (frame, channel): Stamp) -> Result<()> {
@@ -74,9 +117,11 @@ impl Stage {
         let message = Message::from_midi(&[status | channel, first, second])
             .expect("it is a channel message");
         self.remote.send(Event { frame: self.stamp(frame)?, message });
+        self.messages += 1;
         let dropped = self.remote.meters().dropped_notes;
         ensure!(
-            std::mem::replace(&mut self.dropped_notes, dropped) == dropped,
+            std::mem::replace(&mut self.dropped_notes, dropped) == dropped
+                && self.messages <= MAX_MESSAGES,
             "over 1,024 messages have been sent at once; send them as their time nears"
         );
         Ok(())
@@ -87,6 +132,26 @@ impl Stage {
         ensure!(frame.is_none_or(|frame| frame >= 0.0), "a frame is a number from 0");
         Ok(frame.map_or(self.frame, |frame| frame.round() as u64))
     }
+}
+
+/// Finds a file as presets do: with either kind of slash, and in any letter case.
+pub fn locate(folder: &Path, path: &Path) -> Result<PathBuf> {
+    ensure!(
+        path.to_str().is_some(),
+        "the path {} isn't UTF-8; save the script as that",
+        path.display()
+    );
+    let path = folder.join(path);
+    Finder::default().find(&path).with_context(|| format!("can't read {}", path.display()))
+}
+
+/// To Lua, `0,5` is two numbers.
+fn refuse_decimal_comma(surplus: Option<Value>) -> Result<()> {
+    ensure!(
+        !surplus.is_some_and(|value| value.is_integer()),
+        "there is a number too many; write 0.5, not 0,5"
+    );
+    Ok(())
 }
 
 /// A message's frame and channel.
@@ -119,6 +184,11 @@ pub fn whole(what: &str, number: f64, [least, most]: [u8; 2]) -> Result<u8> {
         "{what} is a whole number from {least} to {most}, and not {number}"
     );
     Ok(number as u8)
+}
+
+/// A fraction is rounded, unless it looks like a share of the whole.
+pub fn velocity(number: f64) -> Result<u8> {
+    whole("a velocity", if number < 1.0 { number } else { number.round() }, [1, 127])
 }
 
 /// A key's number, or its name.
@@ -179,20 +249,16 @@ pub fn install(lua: &Lua, consort: &Table) -> mlua::Result<()> {
     define(place, "playback_position", |stage, ()| {
         Ok((stage.playback.position(), stage.playback.waiting()))
     })?;
-    define(place, "set_volume", |stage, gain| Ok(stage.remote.set_volume(gain)?))?;
+    define(place, "set_volume", |stage, (gain, surplus)| {
+        refuse_decimal_comma(surplus)?;
+        Ok(stage.remote.set_volume(gain)?)
+    })?;
 
     define(
         place,
         "note_on",
-        |stage, (name, velocity, frame, channel): (String, Option<f64>, _, _)| {
-            stage.send(
-                [
-                    0x90,
-                    key(&name)?,
-                    whole("a velocity", velocity.unwrap_or(100.0).round(), [1, 127])?,
-                ],
-                (frame, channel),
-            )
+        |stage, (name, strength, frame, channel): (String, Option<f64>, _, _)| {
+            stage.send([0x90, key(&name)?, velocity(strength.unwrap_or(100.0))?], (frame, channel))
         },
     )?;
     define(place, "note_off", |stage, (name, frame, channel): (String, _, _)| {
@@ -209,11 +275,23 @@ pub fn install(lua: &Lua, consort: &Table) -> mlua::Result<()> {
         )
     })?;
 
-    define(place, "set", |stage, (key, value): (String, Value)| {
-        sound::set(&mut stage.patch, (&key, &value.to_string()?), &stage.folder)?;
-        stage.note_change(false)
+    define(place, "set", |stage, (key, value, surplus): (String, Value, _)| {
+        refuse_decimal_comma(surplus)?;
+        let (value, is_attached) =
+            (value.to_string()?, stage.patch.catalog().attachment_index(&key).is_some());
+        if is_attached {
+            stage.spare(&stage.patch, Some(&stage.folder.join(&value)))?;
+        }
+        if key == patch::FIRST_PROCESSOR {
+            stage.leave_the_default();
+        }
+        patch::set(&mut stage.patch, (&key, &value), &stage.folder)?;
+        stage.note_change(false, is_attached)
     })?;
     define(place, "get", |stage, key: String| {
+        if let Some(index) = stage.patch.catalog().attachment_index(&key) {
+            return Ok(Setting::Name(stage.patch.attachment_text(index).to_owned()));
+        }
         let index =
             stage.patch.index_of(&key).ok_or_else(|| anyhow!("there is no parameter `{key}`"))?;
         let (param, value) = (&stage.patch.params()[index], stage.patch.shown(index));
@@ -225,11 +303,13 @@ pub fn install(lua: &Lua, consort: &Table) -> mlua::Result<()> {
         })
     })?;
     define(place, "preset", |stage, name: PathBuf| {
-        stage.patch = sound::preset(&name, &stage.folder)?;
-        stage.note_change(true)
+        stage.patch = stage.flags.overrule(patch::preset(&name, &stage.folder)?);
+        stage.note_change(true, true)
     })?;
     define(place, "load", |stage, path: PathBuf| {
-        ReadingArgs::default().load(&mut stage.patch, &stage.folder.join(path))?;
-        stage.note_change(true)
+        let path = stage.input(&path)?;
+        stage.leave_the_default();
+        ReadingArgs::default().load(&mut stage.patch, &path)?;
+        stage.note_change(true, true)
     })
 }

@@ -8,9 +8,9 @@ use consort_rack::space::{DistanceModel, Listener, Source};
 use consort_rack::tracks::{Change, Clip, Play, Refusal, Track, Tracks};
 use mlua::{AnyUserData, FromLua, Lua, Table, UserData, UserDataRef, Value};
 
-use super::api::{Stage, define, key, sides, whole};
+use super::api::{self, Stage, define, key, sides};
 use crate::note::Note;
-use crate::sound;
+use crate::patch;
 
 /// Something that a script has made, and how many it had made before.
 struct Made<T>(T, u64);
@@ -73,13 +73,18 @@ impl Fields {
 }
 
 fn source(table: Table) -> Result<Source> {
+    source_like(Source::default(), table)
+}
+
+fn source_like(usual: Source, table: Table) -> Result<Source> {
     Fields::read(table, |fields| {
-        let usual = Source::default();
         let named = |name: String| {
             let found = DistanceModel::NAMES.iter().find(|(own, _)| *own == name);
+            let names =
+                || DistanceModel::NAMES.iter().map(|model| model.0).collect::<Vec<_>>().join(", ");
             found
                 .map(|found| found.1)
-                .ok_or_else(|| anyhow!("there is no model `{name}`; one is inverse_clamped"))
+                .ok_or_else(|| anyhow!("there is no model `{name}`; there are {}", names()))
         };
         Ok(Source {
             position: fields.or("position", usual.position)?,
@@ -138,20 +143,22 @@ fn how_to_play(stage: &Stage, table: Table) -> Result<Play> {
 pub fn install(lua: &Lua, consort: &Table) -> mlua::Result<()> {
     let place = (lua, consort);
     define(place, "load_clip", |stage, path: PathBuf| {
-        Ok(stage.number(Clip::load(stage.folder.join(path))?))
+        Ok(stage.number(Clip::load(stage.input(&path)?)?))
     })?;
     define(place, "stream_clip", |stage, path: PathBuf| {
-        Ok(stage.number(Clip::stream(stage.folder.join(path))?))
+        Ok(stage.number(Clip::stream(stage.input(&path)?)?))
     })?;
     define(place, "make_clip", |stage, (left, right, rate): (_, _, Option<u32>)| {
         let [left, right] = sides((left, right))?;
         Ok(stage.number(Clip::from_samples(rate.unwrap_or(stage.sample_rate()), &[&left, &right])?))
     })?;
     define(place, "bake", |stage, (preset, name, velocity, held_s): (PathBuf, Option<String>, Option<f64>, Option<f64>)| {
-        let (patch, velocity) = (sound::preset(&preset, &stage.folder)?, whole("a velocity", velocity.unwrap_or(127.0), [1, 127])?);
+        let (patch, velocity) = (stage.flags.overrule(patch::preset(&preset, &stage.folder)?), api::velocity(velocity.unwrap_or(127.0))?);
         ensure!(held_s.is_none_or(|seconds| seconds >= 0.0), "a note is held for 0 s or more");
         let note = Note { key: key(name.as_deref().unwrap_or("60"))?, velocity, held_s };
-        Ok(stage.number(Clip::bake(&patch, &note.song(&patch), stage.sample_rate())?))
+        let clip = Clip::bake(&patch, &note.song(&patch), stage.sample_rate())?;
+        stage.spare(&patch, None)?;
+        Ok(stage.number(clip))
     })?;
     define(place, "seconds", |_, clip: UserDataRef<Made<Clip>>| Ok(clip.0.seconds()))?;
 
@@ -203,6 +210,8 @@ pub fn install(lua: &Lua, consort: &Table) -> mlua::Result<()> {
         let layer = LAYER_KEYS.iter().position(|key| key.eq_ignore_ascii_case(&name));
         let layer =
             layer.ok_or_else(|| anyhow!("there is no layer `{name}`; there are a, b, c and d"))?;
+        // A layer's Doppler effect makes its notes late.
+        let source = |table| source_like(Source { doppler: 0.0, ..Source::default() }, table);
         Ok(stage.tracks.place_layer(layer, given.map(source).transpose()?)?)
     })?;
     define(place, "set_listener", |stage, given: Option<Table>| {

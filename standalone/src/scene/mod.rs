@@ -5,15 +5,14 @@ mod clips;
 mod orderly;
 mod script;
 
-use std::error::Error;
 use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use consort_rack::core::dsp::QUANTUM;
 use consort_rack::core::{Pace, WorkerThread};
-use consort_rack::{Cue, Options, Patch, Performer, Rack, Score};
+use consort_rack::{Patch, Rack, Score};
 
 use self::script::Script;
 use crate::PatchArgs;
@@ -57,7 +56,7 @@ fn play(args: &Args, patch: &Patch) -> Result<()> {
     let (rate, mut rack) =
         (output.config.sample_rate, Rack::new(patch, output.options(), WorkerThread::default()));
     let (mut script, tick) =
-        (Script::start(&args.scene, patch, &mut rack, output.options().pace)?, tick_frames(rate));
+        (Script::start(args, patch, &mut rack, output.options().pace)?, tick_frames(rate));
     let (lead, end) = (
         2 * u64::from(output.block_frames) + (LEAD_S * f64::from(rate)) as u64,
         args.outlet.frames(rate),
@@ -82,42 +81,10 @@ fn play(args: &Args, patch: &Patch) -> Result<()> {
 }
 
 fn write(args: &Args, patch: &Patch, file: &File<'_>) -> Result<()> {
-    let options = Options::new(file.format.sample_rate as f32, Pace::Offline)
-        .with_layout(file.format.layout());
-    let mut rack = Rack::new(patch, options, WorkerThread::default());
-    let (script, tick) = (
-        Script::start(&args.scene, patch, &mut rack, Pace::Offline)?,
-        tick_frames(file.format.sample_rate),
-    );
-    file.write(Box::new(Scripted { script, rack, tick, end: file.frames }), tick as usize)
-}
-
-/// A rack whose script is called before each block.
-struct Scripted {
-    script: Script,
-    rack: Rack,
-    tick: u64,
-    end: u64,
-}
-
-impl Performer for Scripted {
-    fn latency(&self) -> usize {
-        Rack::LATENCY
-    }
-
-    fn channels(&self) -> usize {
-        self.rack.channels()
-    }
-
-    fn perform_with(
-        &mut self,
-        input: Option<[&[f32]; 2]>,
-        out: &mut [&mut [f32]],
-        cues: &mut dyn Iterator<Item = (usize, Cue)>,
-    ) -> Result<(), Box<dyn Error + Send + Sync>> {
-        if self.script.frame() < self.end {
-            self.script.advance(self.tick)?;
-        }
-        self.rack.perform_with(input, out, cues)
-    }
+    let (mut rack, tick) = (file.rack(patch), tick_frames(file.format.sample_rate));
+    let mut script = Script::start(args, patch, &mut rack, Pace::Offline)?;
+    file.write(rack, tick as usize, |frame| {
+        ensure!(!script.has_lost_a_stream(), "a clip that streams can't be read any more");
+        if frame < file.frames { script.advance(tick) } else { Ok(()) }
+    })
 }

@@ -1,20 +1,29 @@
 //! Loading a script, calling its hooks, and saying where it has gone wrong.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use consort_rack::core::Pace;
+use consort_rack::formats::find::trust;
 use consort_rack::{Patch, Rack};
 use mlua::chunk::ChunkMode;
 use mlua::{Function, IntoLuaMulti, Lua, LuaOptions, StdLib, Table};
 
 use super::api::{self, Stage};
-use super::{clips, orderly};
+use super::{Args, clips, orderly};
 use crate::sound::read;
 
 const MAX_MEMORY: usize = 1 << 30;
 const MAX_SOURCE_BYTES: usize = 16 << 20;
 const TRACEBACK: &str = "stack traceback:";
+
+/// How mlua speaks of our types, and how a script's writer would.
+const RUSTS_NAMES: [(&str, &str); 4] = [
+    ("userdata of type 'Made<Clip>'", "a clip"),
+    ("userdata of type 'Made<Track>'", "a track"),
+    ("[f32; 3]", "three numbers, such as { 4, 0, -2 }"),
+    ("[f64; 2]", "two numbers, such as { 0.1, 0.5 }"),
+];
 
 pub struct Script {
     lua: Lua,
@@ -23,13 +32,10 @@ pub struct Script {
 
 impl Script {
     /// Connects a script to a rack that plays `patch`, runs its file, and calls `init`.
-    pub fn start(path: &Path, patch: &Patch, rack: &mut Rack, pace: Pace) -> Result<Self> {
-        let source = read(path)?;
-        anyhow::ensure!(
-            source.len() <= MAX_SOURCE_BYTES,
-            "{} is larger than the limit of 16 MiB",
-            path.display()
-        );
+    pub fn start(args: &Args, patch: &Patch, rack: &mut Rack, pace: Pace) -> Result<Self> {
+        let path = &args.scene;
+        let source = read_source(path)?;
+        trust(path);
         anyhow::ensure!(!source.is_empty(), "{} is empty", path.display());
         // With no clock and no files of its own, a script does the same on each run.
         let libraries = StdLib::COROUTINE
@@ -43,7 +49,7 @@ impl Script {
             path.parent().unwrap_or(Path::new("")),
             path.file_name().unwrap_or_default().to_string_lossy(),
         );
-        lua.set_app_data(Stage::new(patch, rack, folder));
+        lua.set_app_data(Stage::new(patch, rack, folder, args));
         let script = Self { lua, name: name.into_owned() };
         script.attempt(|lua| {
             lua.set_memory_limit(MAX_MEMORY)?;
@@ -52,7 +58,10 @@ impl Script {
             clips::install(lua, &consort)?;
             orderly::install(lua, patch.seed(), pace == Pace::Offline)?;
             lua.globals().set("consort", consort)?;
-            find_modules_beside(lua)?;
+            ["dofile", "loadfile"]
+                .into_iter()
+                .try_for_each(|name| lua.globals().raw_remove(name))?;
+            find_modules_beside(lua, folder.to_owned())?;
             chunk(lua, &source, &script.name)?.call::<()>(())
         })?;
         script.call("init", ())?;
@@ -67,6 +76,11 @@ impl Script {
     /// How far the rack has come.
     pub fn frames_played(&self) -> u64 {
         api::stage(&self.lua).remote.frame()
+    }
+
+    /// Offline, a stream runs dry only if its file can't be read.
+    pub fn has_lost_a_stream(&self) -> bool {
+        api::stage(&self.lua).tracks.starved() > 0
     }
 
     /// Has it see to so many more frames.
@@ -96,6 +110,12 @@ impl Script {
             (error, traceback) = (cause, own);
         }
         let text = match error {
+            // Lua shows a byte that is no ASCII by its number.
+            mlua::Error::SyntaxError { message, .. } if message.contains("near '<\\") => {
+                format!(
+                    "{message}, which may be a curly quote, a no-break space or an accent in a name"
+                )
+            }
             mlua::Error::SyntaxError { message, .. } | mlua::Error::RuntimeError(message) => {
                 message.clone()
             }
@@ -104,6 +124,7 @@ impl Script {
             }
             other => format!("{other:#}"),
         };
+        let text = RUSTS_NAMES.iter().fold(text, |text, (theirs, ours)| text.replace(theirs, ours));
         let (cause, traceback) = text.split_once(TRACEBACK).unwrap_or((&text, traceback));
         match place(cause) {
             Some(_) => cause.trim_end().to_owned(),
@@ -114,6 +135,16 @@ impl Script {
             ),
         }
     }
+}
+
+fn read_source(path: &Path) -> Result<Vec<u8>> {
+    let source = read(path)?;
+    anyhow::ensure!(
+        source.len() <= MAX_SOURCE_BYTES,
+        "{} is larger than the limit of 16 MiB",
+        path.display()
+    );
+    Ok(source)
 }
 
 /// The `file:line` that a line of Lua's begins with.
@@ -134,10 +165,11 @@ fn chunk(lua: &Lua, source: &[u8], name: &str) -> mlua::Result<Function> {
 
 /// Has `require` look in the script's folder, and nowhere else. Lua's own search would take a `?` or a `;`
 /// in that folder's name for its own signs.
-fn find_modules_beside(lua: &Lua) -> mlua::Result<()> {
-    let search = lua.create_function(|lua, module: String| {
+fn find_modules_beside(lua: &Lua, folder: PathBuf) -> mlua::Result<()> {
+    let search = lua.create_function(move |lua, module: String| {
         let name = format!("{}.lua", module.replace('.', "/"));
-        let source = read(&api::stage(lua).folder.join(&name))?;
+        let source = api::locate(&folder, name.as_ref()).and_then(|path| read_source(&path));
+        let source = source.map_err(|why| mlua::Error::runtime(format!("{why:#}")))?;
         chunk(lua, &source, &name)
     })?;
     lua.globals().get::<Table>("package")?.set("searchers", [search])

@@ -81,7 +81,8 @@ async function main() {
       await work();
     } catch (error) {
       say(`Can't ${what}: ${error instanceof Error ? error.message : error}`, true);
-      if (error instanceof Crash) {
+      if (error instanceof Crash && error.remote === remote && !remote.isGivenUp) {
+        remote.giveUp();
         node.onprocessorerror = null;
         node.disconnect();
         ({ node, remote } = await startWorklet(context, module));

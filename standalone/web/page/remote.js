@@ -14,7 +14,13 @@
 /** @typedef {{ peaks: number[], progress: number }} Meters */
 
 /** The engine has trapped, as it does when its memory runs out, and can't go on. */
-export class Crash extends Error {}
+export class Crash extends Error {
+  /** @param {Remote} remote */
+  constructor(remote) {
+    super("the engine has stopped, perhaps for lack of memory");
+    this.remote = remote;
+  }
+}
 
 export class Remote {
   /** @param {MessagePort | Worker} port */
@@ -26,7 +32,15 @@ export class Remote {
     this.onAnswer = () => {};
     /** @type {Promise<unknown>} */
     this.last = Promise.resolve();
+    this.isGivenUp = false;
     port.onmessage = (/** @type {MessageEvent} */ { data }) => (data.peaks ? this.onMeters(data) : this.onAnswer(data));
+  }
+
+  /** Fails the step that waits for an answer, and all later ones. */
+  giveUp() {
+    this.isGivenUp = true;
+    this.onMeters = () => {};
+    this.onAnswer({ hasCrashed: true });
   }
 
   /**
@@ -38,10 +52,11 @@ export class Remote {
     const answered = this.last.then(async () => {
       const parts = [new TextEncoder().encode(JSON.stringify(request))];
       if (file) parts.push(new Uint8Array(await file.arrayBuffer()));
+      if (this.isGivenUp) throw new Crash(this);
       this.port.postMessage({ parts }, { transfer: parts.map((part) => part.buffer) });
       /** @type {Parameters<Remote["onAnswer"]>[0]} */
       const answer = await new Promise((resolve) => (this.onAnswer = resolve));
-      if ("hasCrashed" in answer) throw new Crash("the engine has stopped, perhaps for lack of memory");
+      if ("hasCrashed" in answer) throw new Crash(this);
       if (!answer.isOk) throw new Error(new TextDecoder().decode(answer.bytes));
       return answer.bytes;
     });
@@ -95,6 +110,7 @@ export async function renderWav(module, sampleRate, steps) {
   try {
     worker.postMessage({ module, sampleRate });
     const remote = new Remote(worker);
+    worker.onerror = () => remote.giveUp();
     for (const step of steps) await remote.ask(step);
     return new Blob([await remote.askForBytes({ request: { render: null } })], { type: "audio/wav" });
   } finally {

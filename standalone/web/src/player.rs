@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use consort_rack::core::notes::{Event, EventSender, Message};
-use consort_rack::core::{Inline, Link, Pace, Readiness};
+use consort_rack::core::{FileLink, Inline, Pace, Readiness};
 use consort_rack::formats::midi::{self, Song};
 use consort_rack::formats::{MemoryFile, has_extension};
 use consort_rack::{
@@ -132,8 +132,11 @@ impl Player {
         let mut patch = Patch::new(Catalog::built_in());
         patch.name = name.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         // No thread could stream it.
-        let link =
-            Link { path: file.path().to_owned(), memory_mib: Some(u32::MAX), ..Link::default() };
+        let link = FileLink {
+            path: file.path().to_owned(),
+            memory_mib: Some(u32::MAX),
+            ..FileLink::default()
+        };
         let index =
             patch.catalog().attachment_index("a.sampler.file").context("there is no sampler")?;
         patch.choose(index, &link.to_string())?;

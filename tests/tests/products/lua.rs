@@ -148,6 +148,15 @@ fn an_error_gives_file_and_line_and_leaves_the_last_file() {
         ("print(os.time())", "scène.lua:1: attempt to index a nil value (global 'os')"),
         ("for _ in pairs({ [{}] = 1, [{}] = 2 }) do end", "scène.lua:1: keys that are tables"),
         ("", "scène.lua is empty"),
+        ("consort.set('a.level', -3,5)", "write 0.5, not 0,5"),
+        ("print(“hello”)", "may be a curly quote"),
+        ("for _ = 1, 1025 do consort.control(20, 1) end", "over 1,024 messages"),
+        ("consort.load_clip('out.wav')", "out.wav is an input of this render"),
+        ("consort.set('a.synth.osc1.table', 'out.wav')", "out.wav is an input of this render"),
+        ("require 'gone'", "gone.lua: it is missing"),
+        ("consort.note_on(60, 0.8)", "from 1 to 127, and not 0.8"),
+        ("consort.play('voice.wav')", "expected a clip"),
+        ("consort.set_listener({ position = { x = 1 } })", "three numbers"),
         ("advance = 3", "`advance` must be a function"),
     ] {
         let done = attempt(&desk, source, "");
@@ -167,4 +176,60 @@ fn the_manuals_scenes_run_and_sound() {
     scenes.into_iter().for_each(|scene| {
         assert!(peak(&run(&desk, scene, "--input=in.wav").0[0]) > 0.01, "{scene}")
     });
+}
+
+#[test]
+fn a_file_that_a_script_sets_needs_all_its_samples_and_no_other_file_can_be_run() {
+    let desk = Desk::new();
+    fs::write(desk.path("gap.sfz"), "<region> sample=*sine key=60 <region> sample=gone.wav key=61")
+        .unwrap();
+    let source = "consort.set('a.sampler.file', 'gap.sfz') print(dofile, loadfile)";
+    let refused = attempt(&desk, source, "");
+    assert!(refused.status == 1 && refused.stderr.contains("gone.wav"), "{}", refused.stderr);
+    let allowed = attempt(&desk, source, "--allow-missing");
+    assert_eq!((allowed.status, &*allowed.stdout), (0, "nil\tnil\n"));
+}
+
+#[test]
+fn files_are_found_as_windows_spells_them() {
+    let desk = Desk::new();
+    fs::create_dir(desk.path("Sons")).unwrap();
+    fs::write(
+        desk.path("Sons/E\u{301}te\u{301}.wav"),
+        Wav::mono(sine(1000.0, RATE, 4800), RATE).bytes(),
+    )
+    .unwrap();
+    assert_eq!(
+        run(&desk, r"print(consort.seconds(consort.load_clip([[sons\été.WAV]])))", "").1,
+        "0.1\n"
+    );
+}
+
+#[test]
+fn a_note_that_follows_a_change_of_instrument_is_played_on_the_new_one() {
+    let source = "consort.note_on(72)
+        function advance()
+          if consort.frame() == 4800 then consort.preset('Init Saw') consort.note_on(57) end
+        end";
+    let (heard, _) = run(&Desk::new(), source, "");
+    assert!(peak(&heard[0][5400..6000]) > 0.05);
+    assert!(cents(Spectrum::new(&heard[0][24_000..], RATE).strongest_hz(), 220.0).abs() < 0.1);
+}
+
+#[test]
+fn what_a_script_loads_sounds_as_it_does_from_the_flags() {
+    let desk = Desk::new();
+    fs::write(desk.path("tone.wav"), Wav::mono(sine(1000.0, RATE, 4800), RATE).bytes()).unwrap();
+    for (call, flag, others) in [
+        ("consort.load('tone.wav')", "--load=tone.wav", ""),
+        ("consort.preset('Anthem')", "--preset=Anthem", "--dry|--seed=5"),
+        ("consort.set('a.processor', 'pluck')", "--preset=empty.toml|--set=a.processor=pluck", ""),
+        ("consort.set('a.processor', 'pluck')", "--set=a.processor=pluck", ""),
+    ] {
+        fs::write(desk.path("empty.toml"), "format = 1").unwrap();
+        let called = run(&desk, format!("{call} consort.note_on(60)"), others);
+        assert!(called == run(&desk, "consort.note_on(60)", &format!("{flag}|{others}")), "{call}");
+    }
+    let far = "consort.place_layer('a', { position = { 0, 0, -100 }, model = 'none' }) consort.note_on(60)";
+    assert!(onset(&run(&desk, far, SINE).0[0]).unwrap() < 100);
 }

@@ -36,7 +36,7 @@ pub struct Attachment {
 pub enum Storage {
     /// As the text that this makes of its bytes.
     Embedded(fn(&[u8]) -> Result<String, String>),
-    /// As a [`Link`](crate::Link) to it.
+    /// As a [`FileLink`](crate::FileLink) to it.
     Linked,
     /// As a link that carries a copy: the text that this makes of its bytes.
     Copied(fn(&[u8]) -> Result<String, String>),

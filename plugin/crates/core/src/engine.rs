@@ -39,8 +39,7 @@ impl Engine {
     /// An engine with no processors, and the output that plays them. Live, give it a
     /// [`WorkerThread`](crate::WorkerThread); offline, [`Inline`](crate::Inline) will do.
     pub fn new(setup: Setup, pace: Pace, background: impl Background) -> (Self, Output) {
-        let snapshot = Snapshot::new(Vec::new());
-        let published = snapshot.writer().expect("a new snapshot's ends are free");
+        let (published, slots) = Snapshot::ends(Vec::new());
         let roster = Arc::new(Mutex::new(Roster { slots: Vec::new(), published }));
         let engine = Self { setup, roster: Arc::clone(&roster), next_frame: Arc::default() };
 
@@ -56,7 +55,7 @@ impl Engine {
         let output = Output {
             setup,
             runner: Runner::new(setup, pace, background, chores),
-            slots: snapshot.reader().expect("a new snapshot's ends are free"),
+            slots,
             quanta,
             scratch: vec![Quantum::SILENT; setup.channels].into(),
             next_frame: Arc::clone(&engine.next_frame),

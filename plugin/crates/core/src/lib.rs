@@ -44,8 +44,8 @@
 
 mod attachment;
 mod engine;
+mod file_link;
 pub mod instrument;
-mod link;
 pub mod notes;
 pub mod params;
 mod processor;
@@ -59,7 +59,7 @@ mod wire;
 pub use attachment::{Attached, Attachment, Readiness, Resource, Storage};
 pub use consort_dsp as dsp;
 pub use engine::{Engine, Output};
-pub use link::Link;
+pub use file_link::FileLink;
 pub use processor::{Activity, Failure, Processor, Setup};
 pub use quanta::Quanta;
 pub use shared::{
@@ -72,3 +72,6 @@ pub use supervision::{
 };
 pub use transport::{NOTE_LENGTHS, Transport};
 pub use wire::Wire;
+
+/// The sample rates that Consort is made for.
+pub const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 8_000..=192_000;

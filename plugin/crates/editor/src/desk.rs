@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use consort_instruments::sampler::RAW_EXTENSIONS;
 use consort_rack::core::notes::{Event, Message};
-use consort_rack::core::{Attachment, Link, Storage};
+use consort_rack::core::{Attachment, FileLink, Storage};
 use consort_rack::formats::has_extension;
 use consort_rack::{AttachmentKey, LAYER_KEYS, LAYERS, Loaded, Patch, PresetSource};
 use egui::Color32;
@@ -135,7 +135,7 @@ impl Desk {
             Done::Attached(index, other) => {
                 let mut outcome = Ok(());
                 self.sound.edit(|patch| {
-                    let path = |patch: &Patch| Link::parse(patch.attachment_text(index)).path;
+                    let path = |patch: &Patch| FileLink::parse(patch.attachment_text(index)).path;
                     let is_another = path(patch) != path(&other);
                     outcome = patch.adopt(index, &other);
                     forget_the_last_file(patch, index, is_another);

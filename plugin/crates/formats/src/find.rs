@@ -72,7 +72,7 @@ pub fn with_slashes(path: &Path) -> PathBuf {
 }
 
 /// Names that Windows or macOS would take for the same come out equal.
-fn folded(name: &str) -> String {
+pub fn folded(name: &str) -> String {
     name.to_lowercase().nfc().collect()
 }
 
@@ -86,6 +86,10 @@ pub enum Error {
     Ambiguous,
     #[error("it lies on a network share, which is opened only once you have chosen a file there")]
     Network,
+    #[error(
+        "it is missing, and its path has a control character, as `\\t` gives in double quotes; write `/`"
+    )]
+    Escaped,
 }
 
 /// Looks for files, and keeps the folders that it has listed.
@@ -170,6 +174,9 @@ impl Finder {
             match listing.get(&folded(&part.as_os_str().to_string_lossy())).map(Vec::as_slice) {
                 Some([name]) => found.push(name),
                 Some(_) => return Err(Error::Ambiguous),
+                None if path.to_string_lossy().contains(char::is_control) => {
+                    return Err(Error::Escaped);
+                }
                 None => return Err(Error::Missing),
             }
         }

@@ -3,6 +3,20 @@
 /// The most degrees of a scale, or keys of a map. The Scala archive's largest has under a thousand.
 pub const MAX_ENTRIES: usize = 10_000;
 
+/// A Scala file is a few lines. The limit keeps a wrong file out of a patch.
+const MAX_BYTES: usize = 1 << 20;
+/// DOS's mark.
+const END_OF_FILE: char = '\u{1A}';
+
+/// A file's text. Only descriptions and comments can be anything but ASCII, so their letters don't matter.
+pub fn text_of(file: &[u8]) -> Result<String, Error> {
+    match file.len() {
+        0 => Err(Error::Empty),
+        1..=MAX_BYTES => Ok(encoding_rs::UTF_8.decode(file).0.into_owned()),
+        _ => Err(Error::TooLarge),
+    }
+}
+
 /// Why a text is no scale or map.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "each message says what its variant means")]
@@ -13,6 +27,12 @@ pub enum Error {
     BadLine { line: usize, found: String, expected: &'static str },
     #[error("its reference key has no degree of the scale")]
     UnmappedReference,
+    #[error("line {line} has several degrees; give each a line of its own")]
+    SeveralDegrees { line: usize },
+    #[error("the file is empty")]
+    Empty,
+    #[error("it is larger than the limit of 1 MiB for a tuning")]
+    TooLarge,
 }
 
 /// The lines that are no comments, with their numbers.
@@ -21,8 +41,9 @@ struct Lines<'a>(Box<dyn Iterator<Item = (usize, &'a str)> + 'a>);
 impl<'a> Lines<'a> {
     fn new(text: &'a str) -> Self {
         // Much of the Scala archive dates from Macs that ended lines with a carriage return alone.
-        let text = text.trim_start_matches('\u{FEFF}');
-        let lines = text.split(if text.contains('\n') { '\n' } else { '\r' }).map(str::trim);
+        let text = text.trim_start_matches('\u{FEFF}').trim_end_matches(END_OF_FILE);
+        let lines =
+            text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).map(str::trim);
         Self(Box::new((1..).zip(lines).filter(|(_, line)| !line.starts_with('!'))))
     }
 
@@ -154,6 +175,20 @@ impl KeyMap {
             "x" | "X" => Some(None),
             _ => word.parse().ok().filter(|degree| ANY.contains(degree)).map(Some),
         };
+        // Scala would take all but the first for a remark, and leave the other keys silent.
+        let rest: Vec<_> = lines.0.filter(|(_, line)| !line.is_empty()).collect();
+        let is_a_row = |text: &str| {
+            text.split_whitespace()
+                .map(degree)
+                .collect::<Option<Vec<_>>>()
+                .is_some_and(|row| row.len() > 1)
+        };
+        if let Some(&(line, _)) =
+            rest.iter().find(|(_, text)| rest.len() < size as usize && is_a_row(text))
+        {
+            return Err(Error::SeveralDegrees { line });
+        }
+        let mut lines = Lines(Box::new(rest.into_iter()));
         let entry = |_| match lines.read("a degree or `x`", degree) {
             // Keys at the end of the pattern may be left out, and are then silent.
             Err(Error::CutShort { .. }) => Ok(None),
@@ -232,5 +267,24 @@ mod tests {
             [Some(6198.0), None, Some(6900.0), None, Some(8100.0), Some(5700.0), None]
         );
         assert_eq!(KeyMap::parse("2\n0\n127\n60\n61\n440\n1\n0\nx"), Err(Error::UnmappedReference));
+    }
+
+    #[test]
+    fn any_mix_of_line_ends_and_utf_16_give_the_same_map_and_a_row_of_degrees_is_refused() {
+        let clean = "! map\n3\n0\n127\n60\n60\n440\n3\n0\nx\n1\n";
+        let wide: Vec<_> = "\u{FEFF}"
+            .encode_utf16()
+            .chain(clean.encode_utf16())
+            .flat_map(u16::to_le_bytes)
+            .collect();
+        let mixed =
+            clean.replacen('\n', "\r", 1).replace("0\nx", "0\rx").replace("440\n", "440\r\n");
+        for text in [text_of(&wide).unwrap(), mixed, format!("{}\u{1A}", clean.trim_end())] {
+            assert_eq!(KeyMap::parse(&text), Ok(KeyMap::parse(clean).unwrap()), "{text:?}");
+        }
+        assert_eq!(
+            KeyMap::parse(&clean.replace("0\nx\n", "0 x ")),
+            Err(Error::SeveralDegrees { line: 9 })
+        );
     }
 }

@@ -53,6 +53,9 @@ impl Cycles {
     /// Reads a WAV file. Serum's `clm` tag gives the length of a cycle, and otherwise the file's
     /// length and contents do. Channels are mixed.
     pub fn from_wav(file: &[u8]) -> Result<Self, Error> {
+        if file.len() > crate::midi::MAX_BYTES {
+            return Err(Error::TooLarge);
+        }
         // hound forgets the byte that pads a chunk of odd length, so it only gets these two.
         let mut bare = file.get(..12).ok_or(Error::NoWav)?.to_vec();
         for id in [b"fmt ", b"data"] {

@@ -123,6 +123,57 @@ fn every_type_gives_ffmpegs_samples_whole_and_in_pieces_in_any_order() {
 }
 
 #[test]
+fn tags_at_the_end_change_nothing() {
+    let studio = Studio::new(20_000);
+    let id3 = [&b"TAG"[..], &[b' '; 125]].concat();
+    let mut random = Random::new(4);
+    let mut ape: Vec<_> = (0..50_000).map(|_| random.bits() as u8).collect();
+    ape.extend(
+        b"APETAGEX"
+            .iter()
+            .chain([2000_u32, 50_032, 1, 0, 0, 0].map(u32::to_le_bytes).as_flattened()),
+    );
+    for (arguments, extension) in [("-sample_fmt s16", "flac"), ("-write_xing 0", "mp3")] {
+        let path = studio.convert(arguments, extension);
+        let (bytes, plain) = (fs::read(&path).unwrap(), decoded(&Source::file(&path)));
+        for tags in [&id3[..], &ape, &[&ape[..], &id3].concat()] {
+            fs::write(&path, [&bytes, tags].concat()).unwrap();
+            assert_eq!(distance(&decoded(&Source::file(&path)), &plain), Some(0.0), "{extension}");
+        }
+    }
+}
+
+#[test]
+fn an_mp3_frame_that_cannot_be_decoded_leaves_a_gap_and_the_rest_in_its_place() {
+    let studio = Studio::new(50_000);
+    // At this rate each frame has 384 bytes.
+    let path = studio.convert("-ar 48000 -b:a 128k -write_xing 0 -id3v2_version 0", "mp3");
+    let (mut bytes, whole) = (fs::read(&path).unwrap(), decoded(&Source::file(&path)));
+    bytes[20 * 384 + 4..][..32].fill(0xFF);
+    fs::write(&path, bytes).unwrap();
+    let (mended, frame) = (decoded(&Source::file(&path)), 2 * 1152);
+    assert!(mended[20 * frame..][..frame].iter().all(|sample| *sample == 0.0));
+    assert_eq!(distance(&mended[26 * frame..], &whole[26 * frame..]), Some(0.0));
+}
+
+#[test]
+fn an_ogg_file_that_begins_in_mid_stream_has_its_own_length() {
+    let studio = Studio::new(200_000);
+    let late = decoded(&Source::file(studio.convert("-c:a libvorbis -output_ts_offset 60", "ogg")));
+    assert!((late.len() / 2).abs_diff(200_000) <= 2048, "{}", late.len());
+}
+
+#[test]
+fn a_tiny_flac_file_can_be_read_again_from_any_frame() {
+    let studio = Studio::new(30_000);
+    let source = Source::file(studio.convert("-sample_fmt s16 -af pan=mono|c0=0.003*c0", "flac"));
+    let mut decoder = Decoder::open(&source).unwrap();
+    let (whole, mut piece) = (decoder.read_all().unwrap(), [0.0; 10_000]);
+    decoder.read(100, &mut piece).unwrap();
+    assert_eq!(piece, whole[100..10_100]);
+}
+
+#[test]
 fn headerless_pcm_is_read_as_its_stated_type() {
     let studio = Studio::new(1000);
     let source = by_ffmpeg(&studio.0.path().join("source.wav"));

@@ -67,28 +67,20 @@ impl Clock {
 }
 
 pub fn connect(sample_rate: u32) -> (NetworkEnd, AudioEnd) {
-    let (played, arrivals) = (Ring::new(WAITING_QUANTA), Ring::new(WAITING_ARRIVALS));
-    let figures = Snapshot::new(AllFigures::default());
+    let ((to_network, played), (to_audio, arrivals)) =
+        (Ring::ends(WAITING_QUANTA), Ring::ends(WAITING_ARRIVALS));
+    let (reported, figures) = Snapshot::ends(AllFigures::default());
     let quantum_s = QUANTUM as f64 / f64::from(sample_rate);
     let clock = Arc::new(Clock { quanta: AtomicU64::new(0), quantum_s });
-    let claim = || -> Result<_, consort_core::EndTaken> {
-        let network = NetworkEnd {
-            played: played.receiver()?,
-            arrivals: arrivals.sender()?,
-            figures: figures.reader()?,
-            clock: Arc::clone(&clock),
-            seen: (0.0, Duration::ZERO),
-        };
-        let audio = AudioEnd {
-            played: played.sender()?,
-            arrivals: arrivals.receiver()?,
-            figures: figures.writer()?,
-            buffers: (0..MAX_PEERS).map(|_| (0, JitterBuffer::new(sample_rate))).collect(),
-            clock: Arc::clone(&clock),
-        };
-        Ok((network, audio))
+    let buffers = (0..MAX_PEERS).map(|_| (0, JitterBuffer::new(sample_rate))).collect();
+    let audio = AudioEnd {
+        played: to_network,
+        arrivals,
+        figures: reported,
+        buffers,
+        clock: Arc::clone(&clock),
     };
-    claim().expect("the rings are new")
+    (NetworkEnd { played, arrivals: to_audio, figures, clock, seen: (0.0, Duration::ZERO) }, audio)
 }
 
 /// Takes what the room is to hear, and gives the mix of its other members. It never allocates, locks or

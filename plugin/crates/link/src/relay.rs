@@ -66,6 +66,7 @@ impl Relay {
     }
 
     /// How many seats are taken.
+    #[cfg(test)]
     pub fn members(&self) -> usize {
         self.seats.len()
     }

@@ -7,7 +7,8 @@ use crate::{Cue, Rack, Score};
 /// The longest tail that follows a song.
 pub const MAX_TAIL_S: u64 = 30;
 
-type Failed = Box<dyn Error + Send + Sync>;
+/// Why a performer has stopped.
+pub type Failed = Box<dyn Error + Send + Sync>;
 
 /// Something that turns MIDI into sound.
 pub trait Performer {

@@ -202,13 +202,14 @@ fn processor_choice(kinds: &[Kind], runs_the_first: bool) -> Param {
 }
 
 /// The first of `names` that is most like `typed`. Shared pairs of letters find a name with a part
-/// left out, as in `a.cutoff`, and the edit distance finds one with a slip of the finger.
+/// left out, as in `a.cutoff`, and the edit distance finds one with a slip of the finger. A whole word counts most.
 pub(crate) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed.to_lowercase().chars().take(64).collect();
     let unlikeness = |name: &&str| {
         let name = name.to_lowercase();
         let likeness = 2.0 * strsim::sorensen_dice(&typed, &name)
-            + strsim::normalized_levenshtein(&typed, &name);
+            + strsim::normalized_levenshtein(&typed, &name)
+            + f64::from(u8::from(name.split(' ').any(|word| word == typed)));
         (-1e6 * likeness) as i64
     };
     names.min_by_key(unlikeness)

@@ -30,7 +30,7 @@ mod score;
 pub mod tracks;
 mod tuning;
 
-pub use bounce::{Bounce, MAX_TAIL_S, Performer};
+pub use bounce::{Bounce, Failed, MAX_TAIL_S, Performer};
 pub use catalog::{AttachmentKey, Catalog, LAYER_KEYS, LAYERS};
 pub use consort_core as core;
 pub use consort_effects::space;

@@ -1,10 +1,11 @@
 //! Finding presets: the factory's, which are built in, and the user's, which are files.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use consort_formats::find::folded;
+use consort_formats::read_file;
 use include_dir::{Dir, include_dir};
 
 use crate::catalog::nearest;
@@ -23,7 +24,7 @@ pub enum PresetError {
     Unknown { name: String, nearest: String },
     #[error("can't read {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: io::Error },
-    #[error("{} is not UTF-8 text; save it again as UTF-8", path.display())]
+    #[error("{} is not UTF-8 text, as a preset is; if it is one, save it again as UTF-8", path.display())]
     NotText { path: PathBuf },
     #[error("{} is empty", path.display())]
     Empty { path: PathBuf },
@@ -89,8 +90,8 @@ impl Presets {
 
     /// Loads a preset by its name, in any letter case.
     pub fn load(&self, name: &str) -> Result<Loaded, PresetError> {
-        let wanted = name.to_lowercase();
-        match self.paths.iter().find(|source| source.name().to_lowercase() == wanted) {
+        let wanted = folded(name);
+        match self.paths.iter().find(|source| folded(source.name()) == wanted) {
             Some(source) => self.load_from(source),
             None => Err(PresetError::Unknown {
                 name: name.to_owned(),
@@ -117,12 +118,16 @@ impl Presets {
 
     /// Loads a preset file from anywhere.
     pub fn load_file(&self, path: &Path) -> Result<Loaded, PresetError> {
-        let text = File::open(path)
-            .and_then(|file| io::read_to_string(file.take(Patch::MAX_BYTES as u64 + 1)))
-            .map_err(|error| match error.kind() {
-                io::ErrorKind::InvalidData => PresetError::NotText { path: path.to_owned() },
-                _ => PresetError::Unreadable { path: path.to_owned(), error },
-            })?;
+        let bytes = read_file(path)
+            .map_err(|error| PresetError::Unreadable { path: path.to_owned(), error })?;
+        if bytes.len() > Patch::MAX_BYTES {
+            return Err(PresetError::Invalid {
+                path: path.to_owned(),
+                error: PatchError::TooLarge,
+            });
+        }
+        let text =
+            String::from_utf8(bytes).map_err(|_| PresetError::NotText { path: path.to_owned() })?;
         // The empty text is a patch, but an empty file is far more often a failed copy.
         if text.is_empty() {
             Err(PresetError::Empty { path: path.to_owned() })

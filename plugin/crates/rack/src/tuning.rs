@@ -5,9 +5,6 @@ use std::sync::Arc;
 use consort_core::{Attached, Attachment, Resource, Storage};
 use consort_formats::scala::{self, KeyMap, Scale};
 
-/// A Scala file is a few lines. The limit keeps a wrong file out of the patch.
-const MAX_BYTES: usize = 1 << 20;
-
 struct Parsed<T>(T);
 
 impl<T: Send + Sync + 'static> Resource for Parsed<T> {}
@@ -24,13 +21,8 @@ fn open<T: Default + Send + Sync + 'static>(
     Ok(Attached(Arc::new(Parsed(parsed))))
 }
 
-/// Only descriptions and comments can be anything but ASCII, and many are in Latin-1.
 fn import(file: &[u8]) -> Result<String, String> {
-    match file.len() {
-        0 => Err("the file is empty".to_owned()),
-        1..=MAX_BYTES => Ok(String::from_utf8_lossy(file).into_owned()),
-        _ => Err("it is larger than the limit of 1 MiB for a tuning".to_owned()),
-    }
+    scala::text_of(file).map_err(|why| why.to_string())
 }
 
 pub const ATTACHMENTS: [Attachment; 2] = [

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use consort_core::{
-    Attached, Attachment, Blob, Failure, Link, Paged, Readiness, Resource, Storage, Stream,
+    Attached, Attachment, Blob, Failure, FileLink, Paged, Readiness, Resource, Storage, Stream,
     WorkerThread, lock,
 };
 use consort_formats::audio::{self, Converter, Decoder, Source};
@@ -35,7 +35,7 @@ pub const ATTACHMENT: Attachment = Attachment {
 };
 
 fn open(text: &str) -> Result<Attached, String> {
-    let link = Link::parse(text);
+    let link = FileLink::parse(text);
     let raw = link.raw.as_deref().map(str::parse).transpose()?;
     let (found, blob, racks) = Default::default();
     Ok(Attached(Arc::new(AudioFile { link, raw, found, blob, racks })))
@@ -43,7 +43,7 @@ fn open(text: &str) -> Result<Attached, String> {
 
 /// What `a.script.audio` stands for.
 pub struct AudioFile {
-    link: Link,
+    link: FileLink,
     raw: Option<audio::Raw>,
     found: Mutex<Option<Result<Source, String>>>,
     /// With its rate.

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use consort_core::params::Param;
-use consort_core::{Attached, Attachment, Link, Readiness, Resource, Storage, lock};
+use consort_core::{Attached, Attachment, FileLink, Readiness, Resource, Storage, lock};
 
 use crate::Interface;
 use crate::program::{self, Compiled, Program};
@@ -32,7 +32,7 @@ pub const ATTACHMENT: Attachment = Attachment {
 };
 
 fn open(text: &str) -> Result<Attached, String> {
-    let mut link = Link::parse(text);
+    let mut link = FileLink::parse(text);
     let bytes = link.copy.take().map(|copy| BASE64_STANDARD.decode(copy)).transpose();
     let program = bytes.map_err(|_| "its copy is damaged")?.map(Program::of);
     let (is_followed, trouble, log) = Default::default();
@@ -41,7 +41,7 @@ fn open(text: &str) -> Result<Attached, String> {
 
 /// What `a.script.module` stands for. None of its methods is for the audio thread.
 pub struct ScriptFile {
-    link: Link,
+    link: FileLink,
     program: Option<Arc<Program>>,
     is_followed: AtomicBool,
     trouble: Mutex<Option<String>>,

@@ -18,12 +18,8 @@ pub struct Inbox<T> {
 
 /// A way to the audio thread for things that take each other's place, and a way back for the spent ones.
 pub fn handover<T>() -> (Outbox<T>, Inbox<T>) {
-    const FREE: &str = "a new ring's ends are free";
-    let (new, spent) = (Ring::new(QUEUED), Ring::new(2 * QUEUED));
-    (
-        Outbox { new: new.sender().expect(FREE), spent: spent.receiver().expect(FREE) },
-        Inbox { new: new.receiver().expect(FREE), spent: spent.sender().expect(FREE) },
-    )
+    let ((to_audio, new), (to_maker, spent)) = (Ring::ends(QUEUED), Ring::ends(2 * QUEUED));
+    (Outbox { new: to_audio, spent }, Inbox { new, spent: to_maker })
 }
 
 impl<T> Outbox<T> {

@@ -21,6 +21,12 @@ impl<T> Ring<T> {
         Self { producer: Home::new(producer), consumer: Home::new(consumer) }
     }
 
+    /// Both ends of a new ring, for whoever needs no handle to it.
+    pub fn ends(capacity: usize) -> (Sender<T>, Receiver<T>) {
+        let ring = Self::new(capacity);
+        ring.sender().ok().zip(ring.receiver().ok()).expect("a new ring's ends are free")
+    }
+
     /// Claims the sending end.
     pub fn sender(&self) -> Result<Sender<T>, EndTaken> {
         self.producer.lend().map(Sender)

@@ -37,6 +37,12 @@ impl<T: Clone + PartialEq + Send> Snapshot<T> {
         Self { input: Home::new(Input { buffer, last }), output: Home::new(output) }
     }
 
+    /// Both ends of a new snapshot, for whoever needs no handle to it.
+    pub fn ends(value: T) -> (Writer<T>, Reader<T>) {
+        let snapshot = Self::new(value);
+        snapshot.writer().ok().zip(snapshot.reader().ok()).expect("a new snapshot's ends are free")
+    }
+
     /// Claims the writing end.
     pub fn writer(&self) -> Result<Writer<T>, EndTaken> {
         self.input.lend().map(Writer)

@@ -92,12 +92,8 @@ fn show_form(ui: &mut Ui, desk: &mut Desk, mut rect: Rect) {
         (None, Some(why)) => (why.clone(), theme::BAD),
         (None, None) => ("nothing connects until you join".to_owned(), theme::FAINT),
     };
-    // All of these begin with a word of ours.
-    Text::label(text[..1].to_uppercase() + &text[1..]).colour(colour).rows(3).show(
-        ui,
-        rect,
-        Align::Min,
-    );
+    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+    Text::label(first.to_uppercase() + rest).colour(colour).rows(3).show(ui, rect, Align::Min);
 }
 
 fn show_members(ui: &Ui, desk: &Desk, rect: Rect) {

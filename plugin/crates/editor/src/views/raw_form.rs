@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use consort_rack::core::Link;
+use consort_rack::core::FileLink;
 use consort_rack::formats::audio::Raw;
 use egui::{Align, Key, Ui, vec2};
 
@@ -45,7 +45,9 @@ pub fn show(ui: &Ui, desk: &mut Desk) {
     if let Some(RawForm { index, path, typed }) =
         desk.raw_form.take_if(|_| is_done || is_dismissed).filter(|_| is_done)
     {
-        desk.library
-            .embed(index, Link { path, raw: Some(typed), ..Link::default() }.to_string().into());
+        desk.library.embed(
+            index,
+            FileLink { path, raw: Some(typed), ..FileLink::default() }.to_string().into(),
+        );
     }
 }

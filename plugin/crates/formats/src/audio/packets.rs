@@ -43,6 +43,22 @@ impl From<Refusal> for Error {
     }
 }
 
+/// A file without the ID3v1 and APE tags at its end, which symphonia takes for a part of the last packet.
+fn untagged(file: FilePart) -> io::Result<FilePart> {
+    let last = |end: u64, bytes: u64| file.part(end.saturating_sub(bytes)..end).head(bytes);
+    let end =
+        file.len().saturating_sub(if last(file.len(), 128)?.starts_with(b"TAG") { 128 } else { 0 });
+    let footer = last(end, 32)?;
+    let (size, has_header) =
+        (Fields::little(&footer).u32(12), Fields::little(&footer).u32(20) >> 31);
+    let ape = if footer.starts_with(b"APETAGEX") {
+        u64::from(size) + 32 * u64::from(has_header)
+    } else {
+        0
+    };
+    Ok(file.part(0..end.saturating_sub(ape)))
+}
+
 pub struct Packets {
     file: FilePart,
     format: Box<dyn FormatReader>,
@@ -87,7 +103,7 @@ impl Packets {
     }
 
     pub fn open(file: FilePart) -> Result<Decoder, Error> {
-        let packets = Self::new(file)?;
+        let packets = Self::new(untagged(file)?)?;
         let params = packets.codec.codec_params();
         let (format, is_lossy) = match params.codec {
             codecs::CODEC_ID_FLAC => {
@@ -97,9 +113,11 @@ impl Packets {
             codecs::CODEC_ID_MP3 => ("MP3".to_owned(), true),
             _ => ("ADPCM".to_owned(), false),
         };
-        // Without a tag, the length that an MP3 file gives is only a guess.
+        // Without a tag, the length that an MP3 file gives is only a guess. That of an Ogg file that
+        // has been cut from a stream is counted from the stream's start.
+        let track = packets.format.default_track(TrackType::Audio);
         let declared =
-            packets.format.default_track(TrackType::Audio).and_then(|track| track.num_frames);
+            track.filter(|track| track.start_ts.get() <= 0).and_then(|track| track.num_frames);
         let frames = match declared.filter(|_| !packets.is_mp3()) {
             Some(frames) => frames,
             None => Self::new(packets.file.clone())?.count_frames()?,
@@ -126,12 +144,16 @@ impl Packets {
     fn count_frames(mut self) -> Result<u64, Error> {
         let mut frames = 0;
         while let Some(packet) = self.next_packet()?.filter(|_| frames <= MAX_FRAMES) {
-            // symphonia 0.6.1 counts an MP3 encoder's delay and padding in the duration.
-            let trimmed =
-                if self.is_mp3() { packet.trim_start.get() + packet.trim_end.get() } else { 0 };
-            frames += packet.dur.get().saturating_sub(trimmed);
+            frames += self.frames_of(&packet);
         }
         Ok(frames)
+    }
+
+    fn frames_of(&self, packet: &Packet) -> u64 {
+        // symphonia 0.6.1 counts an MP3 encoder's delay and padding in the duration.
+        let trimmed =
+            if self.is_mp3() { packet.trim_start.get() + packet.trim_end.get() } else { 0 };
+        packet.dur.get().saturating_sub(trimmed)
     }
 
     fn is_mp3(&self) -> bool {
@@ -152,6 +174,8 @@ impl Packets {
                 Err(Refusal::IoError(why)) if why.kind() == io::ErrorKind::UnexpectedEof => {
                     return Ok(None);
                 }
+                // Another stream follows, which may have another format.
+                Err(Refusal::ResetRequired) => return Ok(None),
                 outcome => return Ok(outcome?),
             }
         }
@@ -192,7 +216,8 @@ impl Packets {
         while self.origin.is_none() && self.decode(info, false)? {}
         let target = frame.saturating_sub(if self.is_lossless { 0 } else { RUN_UP });
         let ts = Timestamp::new(self.origin.unwrap_or(0).saturating_add_unsigned(target));
-        if target > 0
+        // Near the start, symphonia's FLAC reader may seek without forgetting where it was.
+        if target > NEAR
             && self
                 .format
                 .seek(SeekMode::Accurate, SeekTo::Timestamp { ts, track_id: self.track })
@@ -211,15 +236,21 @@ impl Packets {
 
     /// Decodes up to the next packet that holds sound, and returns false if there is none.
     fn decode(&mut self, info: &Info, has_jumped: bool) -> Result<bool, Error> {
+        let is_mp3 = self.is_mp3();
         while let Some(packet) = self.next_packet()? {
-            let sound = match self.codec.decode(&packet) {
+            match self.codec.decode(&packet) {
                 Ok(sound) if sound.frames() == 0 => continue,
-                Ok(sound) if sound.spec().channels().count() == info.channels => sound,
+                Ok(sound) if sound.spec().channels().count() == info.channels => {
+                    sound.copy_to_vec_interleaved(&mut self.samples)
+                }
                 Err(Refusal::DecodeError(_)) if has_jumped => continue,
+                // Many real files have such a frame, and players leave a gap of 26 ms for it.
+                Err(Refusal::DecodeError(_)) if is_mp3 => {
+                    self.samples = vec![0.0; self.frames_of(&packet) as usize * info.channels]
+                }
                 _ => return Err(self.damage(info, "a packet can't be decoded")),
-            };
-            sound.copy_to_vec_interleaved(&mut self.samples);
-            let frames = sound.frames() as u64;
+            }
+            let frames = (self.samples.len() / info.channels) as u64;
             let stamp = packet.pts.get().saturating_add_unsigned(packet.trim_start.get());
             let start = stamp.saturating_sub(*self.origin.get_or_insert(stamp)).max(0) as u64;
             if !has_jumped && self.is_lossless && start != self.end {

@@ -61,7 +61,7 @@ pub struct Raw {
 
 impl Raw {
     /// How its text is written, in words.
-    pub const FORM: &str = "a type, a rate and a number of channels, such as s16le,44100,2; the types are \
+    pub const FORM: &str = "a type, a rate of at most 3072000 and at most 64 channels, such as s16le,44100,2; the types are \
         s8, u8, alaw, mulaw, and s16, u16, s24, u24, s32, u32, f32 and f64 with le or be";
 }
 
@@ -129,7 +129,14 @@ impl Pcm {
         let (Raw { encoding, is_big_endian, channels, .. }, bytes) = (self.raw, &mut self.bytes);
         let first = start * channels as u64;
         bytes.resize(out.len() * encoding.bytes(), 0);
-        self.data.part(first * encoding.bytes() as u64..u64::MAX).read_exact(bytes)?;
+        self.data.part(first * encoding.bytes() as u64..u64::MAX).read_exact(bytes).map_err(
+            |why| match why.kind() {
+                std::io::ErrorKind::UnexpectedEof => {
+                    Error::Damaged("it has become shorter since it was opened".to_owned())
+                }
+                _ => why.into(),
+            },
+        )?;
         if is_big_endian {
             bytes.chunks_exact_mut(encoding.bytes()).for_each(<[u8]>::reverse);
         }

@@ -28,6 +28,8 @@ use crate::find::{Finder, with_slashes};
 const GAIN: f32 = 0.429;
 /// Summed over all regions, with those that they inherit. Large libraries have two million.
 const MAX_OPCODES: usize = 10_000_000;
+/// Each of those that are written takes about 200 bytes while the file is read.
+const MAX_TOKENS: usize = 2_500_000;
 /// The headers whose opcodes a region takes, each in place of the one before.
 const LEVELS: [&str; 4] = ["global", "master", "group", "region"];
 
@@ -64,6 +66,7 @@ struct Parser<'a> {
     section: Section,
     levels: [Rc<Level>; 4],
     headers: i64,
+    tokens: usize,
     drafts: Vec<Draft>,
     region_place: Option<Place>,
     opcodes: usize,
@@ -97,6 +100,7 @@ fn parse(path: &Path, text: &str, finder: &mut Finder) -> Result<Bank, Error> {
         section: Section::Level(0),
         levels: Default::default(),
         headers: 0,
+        tokens: 0,
         drafts: Vec::new(),
         region_place: None,
         opcodes: 0,
@@ -112,13 +116,17 @@ fn parse(path: &Path, text: &str, finder: &mut Finder) -> Result<Bank, Error> {
 
 impl Listener for Parser<'_> {
     fn take(&mut self, token: Token<'_>, place: &Place) -> Result<(), Error> {
+        self.tokens += 1;
+        if self.tokens > MAX_TOKENS {
+            return Err(Error::TooLarge(format!("{MAX_TOKENS} opcodes and headers in its text")));
+        }
         match token {
             Token::Header(name) => self.open(&name.to_lowercase(), place),
             Token::Opcode(name, value) => {
                 if let Err(why) = self.set(&name.to_lowercase(), value, place) {
                     self.bank.problems.remark(place, why);
                 }
-                self.count(4)
+                Ok(())
             }
         }
     }
@@ -152,7 +160,7 @@ impl Parser<'_> {
                 Section::Ignored
             }
         };
-        self.count(4)
+        Ok(())
     }
 
     fn count(&mut self, opcodes: usize) -> Result<(), Error> {
@@ -178,6 +186,8 @@ impl Parser<'_> {
         };
         let level = level.expect("no region has taken a header's opcodes before its end");
         let opcode = opcode::parse(name, value, self.key_shifts.iter().sum())?;
+        let lost = opcode::lost_after_number(value)
+            .filter(|_| matches!(opcode.value, opcode::Value::Number(_)));
         match &*opcode.target {
             "sample" => {
                 let value = value.trim_matches('"');
@@ -195,7 +205,7 @@ impl Parser<'_> {
             ),
             _ => level.opcodes.push(opcode),
         }
-        Ok(())
+        lost.map_or(Ok(()), |lost| Err(format!("`{lost}` is ignored after the value of `{name}`; a space parts opcodes, and each has a `=`")))
     }
 
     /// For the opcodes of `<control>` and `<curve>`.

@@ -277,10 +277,20 @@ const CHOICES: &[(&str, &[&str])] = &[
     ),
 ];
 
+fn split_number(value: &str) -> (&str, &str) {
+    let end = value.find(|letter: char| !letter.is_ascii_digit() && !"+-.eE".contains(letter));
+    value.split_at(end.unwrap_or(value.len()))
+}
+
+/// What follows a value's number, if that looks like another number or opcode and not like a unit.
+pub fn lost_after_number(value: &str) -> Option<&str> {
+    let rest = number(value).map(|_| split_number(value).1)?;
+    rest.contains(|letter: char| letter == '=' || letter.is_ascii_digit()).then_some(rest.trim())
+}
+
 /// The first number in a value, which may have a comment or a unit after it.
 pub fn number(value: &str) -> Option<f64> {
-    let end = value.find(|letter: char| !letter.is_ascii_digit() && !"+-.eE".contains(letter));
-    let (digits, rest) = value.split_at(end.unwrap_or(value.len()));
+    let (digits, rest) = split_number(value);
     // A decimal comma would silently lose the fraction.
     let has_comma =
         rest.strip_prefix(',').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));

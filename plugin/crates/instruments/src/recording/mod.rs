@@ -9,5 +9,6 @@ mod tape;
 
 pub use self::pages::Page;
 pub use self::playhead::Windows;
+pub(crate) use self::sample::MAX_LOADED_BYTES;
 pub use self::sample::Sample;
 pub use self::tape::Tape;

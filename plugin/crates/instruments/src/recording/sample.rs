@@ -26,7 +26,7 @@ const STRETCHES: usize = 32;
 /// The pages at the start of a file that streams, which stay in memory.
 const HEAD_PAGES: u32 = 6;
 /// The most that one recording may take in memory when it is loaded whole.
-const MAX_LOADED_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_LOADED_BYTES: u64 = 1 << 30;
 
 impl Sample {
     /// Reads all of a file, if that takes at most 1 GiB.

@@ -140,7 +140,8 @@ impl Sfx {
         self.mix = [[0.0; _]; 2];
         for voice in (0..self.allocator.end()).rev() {
             let (bank, lane) = (&mut self.banks[voice / LANES], voice % LANES);
-            if self.allocator.is_in_use(voice) && bank.voices[lane].age_s() < PATCH_DELAY_S {
+            let is_fresh = bank.voices[lane].age_s() < PATCH_DELAY_S && !bank.voices[lane].is_cut();
+            if self.allocator.is_in_use(voice) && is_fresh {
                 self.strike(voice, 0);
             } else {
                 bank.playing &= !(1 << lane);

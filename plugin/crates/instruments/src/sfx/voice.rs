@@ -137,6 +137,10 @@ impl Voice {
         self.cut_end = self.cut_end.min(self.age + CUT_S * self.sample_rate);
     }
 
+    pub fn is_cut(&self) -> bool {
+        self.cut_end.is_finite()
+    }
+
     pub fn age_s(&self) -> f32 {
         self.age / self.sample_rate
     }

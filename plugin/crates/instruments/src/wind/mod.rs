@@ -122,10 +122,14 @@ impl Processor for Wind {
 }
 
 impl Wind {
-    fn reset(&mut self) {
+    fn reseed(&mut self) {
         self.seed = self.settings.latest().seed;
         self.random = Random::new(self.seed);
         self.blower.reset(self.random.bits());
+    }
+
+    fn reset(&mut self) {
+        self.reseed();
         self.sources = Sources { pitch: 60.0, ..Sources::default() };
         self.hushed_until = 0;
     }
@@ -149,8 +153,7 @@ impl Wind {
     fn follow_routes(&mut self) {
         // A new seed waits for a silence, since the gusts would jump.
         if self.settings.latest().seed != self.seed && self.blower.weather.level == 0.0 {
-            self.seed = self.settings.latest().seed;
-            self.blower.reset(Random::new(self.seed).bits());
+            self.reseed();
         }
         let Situation { channels, held_keys, .. } = &self.situation;
         let highest = |read: fn(&Channel) -> f32| {

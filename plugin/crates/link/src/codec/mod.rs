@@ -22,10 +22,9 @@ const LOFI_FULL_SCALE: f32 = 127.0;
 /// 6 dB over full scale: room for a hot mix, and none for a blast.
 pub const CEILING: f32 = 2.0;
 
-/// A sample that is safe to play and cheap to filter. Any usual one keeps its bits.
 #[inline]
 pub fn tame(sample: f32) -> f32 {
-    if sample.is_finite() { math::flush(sample.clamp(-CEILING, CEILING)) } else { 0.0 }
+    math::tame(sample, CEILING)
 }
 
 /// How a member sends its sound.
@@ -73,7 +72,7 @@ impl Format {
     /// That of a sender at this rate, if Consort runs at it.
     pub fn new(quality: Quality, sample_rate: u32) -> Option<Self> {
         let (rate, frames) = match (quality, sample_rate) {
-            (_, ..8000 | 192_001..) => return None,
+            _ if !consort_core::SAMPLE_RATES.contains(&sample_rate) => return None,
             (Quality::Lofi, _) => (8000, 160),
             (Quality::Opus, _) => (OPUS_RATE, OPUS_FRAMES),
             (Quality::Pcm, ..16_000) => (sample_rate, 32),

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use consort_core::{Receiver, Sender};
+use consort_core::{Receiver, Ring, Sender};
 use consort_dsp::QUANTUM;
 use consort_dsp::resample::Converter;
 
 use super::repeater::Repeater;
-use super::{Frame, ring, tamed};
+use super::{Frame, tamed};
 
 const CAPACITY_S: f64 = 1.0;
 /// Beside one of the writer's blocks, the ring keeps this much for callbacks that come late, and for the
@@ -57,7 +57,7 @@ impl Capture {
     /// The two ends of a ring between devices with these rates.
     pub fn new(capture_rate: u32, sample_rate: u32) -> (CaptureWriter, Self) {
         let ((sender, frames), largest_block) =
-            (ring((CAPACITY_S * f64::from(capture_rate)) as usize), Arc::default());
+            (Ring::ends((CAPACITY_S * f64::from(capture_rate)) as usize), Arc::default());
         let capture = Self {
             frames,
             largest_block: Arc::clone(&largest_block),

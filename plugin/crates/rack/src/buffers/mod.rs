@@ -31,15 +31,9 @@ pub use self::playback::PlaybackBuffer;
 /// Left and right.
 pub type Frame = [f32; 2];
 
-fn ring(frames: usize) -> (Sender<Frame>, Receiver<Frame>) {
-    let ring = Ring::new(frames);
-    ring.sender().ok().zip(ring.receiver().ok()).expect("a new ring's ends are free")
-}
-
 /// What comes from outside may be anything. This is at most +30 dBFS.
 fn tamed(frame: Frame) -> Frame {
-    frame
-        .map(|sample| if sample.is_finite() { math::flush(sample.clamp(-32.0, 32.0)) } else { 0.0 })
+    frame.map(|sample| math::tame(sample, 32.0))
 }
 
 /// What a rack takes in, for one other thread.
@@ -54,7 +48,7 @@ impl Microphone {
 
     pub(crate) fn new(sample_rate: f32) -> (Self, Sender<Frame>) {
         let capacity = (Self::SECONDS * sample_rate) as usize;
-        let (sender, frames) = ring(capacity);
+        let (sender, frames) = Ring::ends(capacity);
         (Self { frames, capacity }, sender)
     }
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use consort_core::{Receiver, Sender};
+use consort_core::{Receiver, Ring, Sender};
 use consort_dsp::QUANTUM;
 use consort_effects::Stereo;
 
 use super::repeater::Repeater;
-use super::{Frame, ring, tamed};
+use super::{Frame, tamed};
 
 /// What is cleared fades for just long enough not to click.
 const CLEAR_FADE_S: f32 = 0.005;
@@ -38,7 +38,7 @@ impl PlaybackBuffer {
     pub(crate) fn new(sample_rate: f32) -> (Self, Playback) {
         let (capacity, counts) = ((Self::SECONDS * sample_rate) as usize, Arc::<Counts>::default());
         // What has been cleared keeps its room until the audio thread has passed over it.
-        let (sender, frames) = ring(2 * capacity);
+        let (sender, frames) = Ring::ends(2 * capacity);
         let playback = Playback {
             frames,
             counts: Arc::clone(&counts),

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use consort_core::instrument::Kind;
-use consort_core::{Attached, Link, Readiness, Resource, Storage};
+use consort_core::{Attached, FileLink, Readiness, Resource, Storage};
 use consort_formats::find::{self, Finder};
 
 use super::{Patch, Remark};
@@ -24,9 +24,9 @@ fn embed(path: &Path, import: Import) -> Result<String, String> {
     import(&consort_formats::read_file(path).map_err(|why| why.to_string())?)
 }
 
-fn with_copy(link: Link, import: Import) -> Result<Link, String> {
+fn with_copy(link: FileLink, import: Import) -> Result<FileLink, String> {
     let found = Finder::default().find(&link.path).map_err(|why| why.to_string())?;
-    Ok(Link { copy: Some(embed(&found, import)?), size: None, ..link })
+    Ok(FileLink { copy: Some(embed(&found, import)?), size: None, ..link })
 }
 
 impl Patch {
@@ -108,7 +108,7 @@ impl Patch {
     /// otherwise does as [`choose`](Self::choose) does.
     pub fn choose_file(&mut self, index: usize, path: &Path) -> Result<(), Remark> {
         let attachment = &self.catalog.attachments()[index];
-        let link = || Link::to(path).inspect(|link| find::trust(&link.path));
+        let link = || FileLink::to(path).inspect(|link| find::trust(&link.path));
         let text = match attachment.declared.storage {
             Storage::Embedded(import) => embed(path, import),
             Storage::Linked => link().map(|link| link.to_string()),
@@ -150,12 +150,12 @@ impl Patch {
         patch.to_string()
     }
 
-    fn relink(&mut self, change: impl Fn(Link) -> Link) {
+    fn relink(&mut self, change: impl Fn(FileLink) -> FileLink) {
         for (index, attachment) in Arc::clone(&self.catalog).attachments().iter().enumerate() {
             if !matches!(attachment.declared.storage, Storage::Embedded(_))
                 && !self.texts[index].is_empty()
             {
-                let text = change(Link::parse(&self.texts[index])).to_string();
+                let text = change(FileLink::parse(&self.texts[index])).to_string();
                 self.attach(index, &text).expect("only the path has changed");
             }
         }
@@ -165,7 +165,7 @@ impl Patch {
         let attachment = &self.catalog.attachments()[index];
         // A link that has been typed lacks its copy, and gets it once its path is whole.
         let completed = match attachment.declared.storage {
-            Storage::Copied(import) => Some(Link::parse(text))
+            Storage::Copied(import) => Some(FileLink::parse(text))
                 .filter(|link| link.copy.is_none() && link.path.is_absolute())
                 .and_then(|link| with_copy(link, import).ok()),
             _ => None,

@@ -45,7 +45,7 @@ impl Intake {
         self.has_come = true;
         for (gathered, channel) in self.block.iter_mut().zip(input) {
             for (gathered, &sample) in gathered[first..].iter_mut().zip(channel) {
-                *gathered = if sample.is_finite() { math::flush(sample) } else { 0.0 };
+                *gathered = math::tame(sample, f32::MAX);
             }
         }
         if let Some(tap) = &mut self.tap {

@@ -1,6 +1,7 @@
 //! All that happens in one quantum: events go to the layers, and their sound through the effects
 //! to the master, where a game's tracks join it.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -25,6 +26,9 @@ use crate::buffers::Playback;
 
 use crate::tracks::{Deck, Tracks};
 use crate::{Catalog, LAYERS, Patch};
+
+/// Past this many, events go to the patch that is on its way out.
+const HELD_BACK: usize = 1024;
 
 pub struct Mixer {
     catalog: Arc<Catalog>,
@@ -56,6 +60,9 @@ pub struct Mixer {
     /// The generation of the patch that sounds, and of the one that is to.
     patch: Dip<u64>,
     wanted_patch: u64,
+    /// While a new patch waits for its silence, events wait with it, since they are meant for it.
+    is_changing: bool,
+    held_back: VecDeque<Event>,
     scratch: [Rendered; 2],
     /// By pair of speakers: the layers, and those among them that are guests.
     mixes: [Box<[Bus]>; 2],
@@ -110,6 +117,8 @@ impl Mixer {
             ),
             patch: Dip::new(settings.generation, sample_rate),
             wanted_patch: settings.generation,
+            is_changing: false,
+            held_back: VecDeque::with_capacity(HELD_BACK),
             scratch: Default::default(),
             mixes: [0; 2].map(|_| vec![Bus::default(); layout.pairs()].into()),
             sends: Default::default(),
@@ -162,12 +171,13 @@ impl Mixer {
     /// Whether settings of this generation can be taken up now. A whole new patch waits for a
     /// silence, which the mixer then sets about making.
     pub fn is_ready_for(&mut self, generation: u64) -> bool {
-        self.wanted_patch = generation;
+        (self.wanted_patch, self.is_changing) = (generation, false);
         if generation == self.patch.setting() {
             return true;
         } else if !self.patch_sounds {
             self.patch.jump(generation);
         } else if !self.patch.is_silent() {
+            self.is_changing = true;
             return false;
         }
         self.fall_silent();
@@ -218,12 +228,27 @@ impl Mixer {
         self.layers.iter_mut().for_each(|layer| layer.aim_fader(any_is_soloed));
         if had_mpe != self.master.knobs.mpe {
             for message in Channels::zone_messages(0, if had_mpe { 0 } else { 15 }) {
-                self.send(Event { frame: 0, message });
+                self.pass_on(Event { frame: 0, message });
             }
         }
+        self.stop_holding_back();
     }
 
     pub fn send(&mut self, event: Event) {
+        if self.is_changing && self.held_back.len() < HELD_BACK {
+            return self.held_back.push_back(event);
+        }
+        self.stop_holding_back();
+        self.pass_on(event);
+    }
+
+    fn stop_holding_back(&mut self) {
+        while let Some(event) = self.held_back.pop_front() {
+            self.pass_on(event);
+        }
+    }
+
+    fn pass_on(&mut self, event: Event) {
         let channels = &self.situation.channels;
         let message = match event.message.sanitized() {
             // A layer can't do this, since it only sees the keys in its ranges.
@@ -242,6 +267,7 @@ impl Mixer {
 
     /// Turns the song back. Call [`restart_layers`](Self::restart_layers) next.
     pub fn reset(&mut self) {
+        self.stop_holding_back();
         self.intake.clear();
         self.situation.apply(&Event { frame: 0, message: Message::Reset });
         (self.patch_sounds, self.tracks_sound) = (false, false);

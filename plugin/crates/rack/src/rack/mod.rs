@@ -97,8 +97,6 @@ pub struct Rack {
     tail: Option<(f64, u32)>,
 }
 
-const FREE: &str = "a new snapshot's ends are free";
-
 impl Rack {
     /// By how many frames the output lags the events: one quantum, since a quantum can only be
     /// rendered once all its events are known.
@@ -133,9 +131,9 @@ impl Rack {
     pub fn loader(&mut self) -> Loader {
         let (settings, controllers) = (self.settings.clone(), self.controllers);
         let delivery = Delivery { number: 0, settings, controllers };
-        let snapshot = Snapshot::new(delivery.clone());
-        self.loaded.insert(snapshot.reader().expect(FREE)).changed();
-        Loader { layers: self.layers().clone(), writer: snapshot.writer().expect(FREE), delivery }
+        let (writer, reader) = Snapshot::ends(delivery.clone());
+        self.loaded.insert(reader).changed();
+        Loader { layers: self.layers().clone(), writer, delivery }
     }
 
     /// Lets another thread play and watch the rack, in place of any earlier remote.

@@ -35,7 +35,8 @@ pub struct Loader {
 
 impl Loader {
     /// Changes to another sound in one step, at the bottom of a dip of 12 ms if anything sounds.
-    /// Held notes go on with the new sound, and the effects' tails end.
+    /// Held notes go on if their layer keeps its instrument, notes that come meanwhile wait for the new
+    /// sound, and the effects' tails end.
     pub fn load(&mut self, patch: &Patch) {
         self.layers.prepare(patch);
         self.publish(patch, true);

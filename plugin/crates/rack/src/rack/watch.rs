@@ -10,7 +10,7 @@ use consort_effects::Stereo;
 
 use super::mixer::Mixer;
 use super::outlet::Outlet;
-use super::{FREE, Meters, Rack, Remote};
+use super::{Meters, Rack, Remote};
 
 /// Enough for a display that looks 30 times a second, at 192 kHz.
 const SHOWN_QUANTA: usize = 256;
@@ -44,7 +44,7 @@ pub struct Watch {
 
 impl Watch {
     pub fn new(rack: &mut Rack) -> (Self, Remote) {
-        let (meters, output) = (Snapshot::new(Meters::default()), Ring::new(SHOWN_QUANTA));
+        let (meters, output) = (Snapshot::ends(Meters::default()), Ring::ends(SHOWN_QUANTA));
         let signals = Arc::new(Signals {
             watched: Arc::clone(&rack.mixer.watched),
             frame: AtomicU64::new(rack.frame()),
@@ -59,15 +59,15 @@ impl Watch {
             layers: rack.layers().clone(),
             sample_rate: rack.sample_rate,
             events: rack.connect(),
-            meters: meters.reader().expect(FREE),
-            output: output.receiver().expect(FREE),
+            meters: meters.1,
+            output: output.1,
             signals: Arc::clone(&signals),
         };
         remote.set_watching(true);
         let watch = Self {
             signals,
-            meters: meters.writer().expect(FREE),
-            output: output.sender().expect(FREE),
+            meters: meters.0,
+            output: output.0,
             outlets: outlet_inbox,
             sample_rate: rack.sample_rate,
             began: None,

@@ -122,7 +122,10 @@ impl Clip {
             frames,
         };
         OutOfRange::check([
-            ((8_000..=192_000).contains(&sample_rate), "a patch is baked at 8,000 to 192,000 Hz"),
+            (
+                consort_core::SAMPLE_RATES.contains(&sample_rate),
+                "a patch is baked at 8,000 to 192,000 Hz",
+            ),
             (
                 bounce.length_bounds().1 <= MAX_BAKED_FRAMES,
                 "it could take more than the limit of 1 GiB of memory",

@@ -142,7 +142,9 @@ impl Deck {
         self.studio.stream.wake();
     }
 
+    /// Fades all tracks, also those whose orders are on their way.
     pub fn stop_all(&mut self, frame: u64, frames: u64) {
+        self.take_orders(frame);
         for &slot in &self.active {
             self.voices[usize::from(slot)].obey(Cue { frame, frames, command: Command::Stop });
         }

@@ -108,32 +108,21 @@ impl Tracks {
         patience: Patience,
         background: impl Background,
     ) -> (Self, Deck) {
-        const FREE: &str = "a new pool's ends are free";
-        let sources: Vec<_> = (0..count.clamp(1, Self::MAX)).map(|_| Snapshot::new(None)).collect();
-        let (orders, scene) =
-            (Ring::new(sources.len() * (Self::MAX_WAITING + 1)), Snapshot::new(Scene::default()));
-        let gauges = sources.iter().map(|_| Gauge::default()).collect();
+        let count = count.clamp(1, Self::MAX);
+        let (places, sources): (Vec<_>, Vec<_>) = (0..count).map(|_| Snapshot::ends(None)).unzip();
+        let (orders, ordered) = Ring::ends(count * (Self::MAX_WAITING + 1));
+        let (scene, seen) = Snapshot::ends(Scene::default());
+        let gauges = (0..count).map(|_| Gauge::default()).collect();
         let shared = Arc::new(Shared { frame: frame.into(), starved: 0.into(), gauges });
-        let readers = sources.iter().map(|source| source.reader().expect(FREE));
-        let ends =
-            (orders.receiver().expect(FREE), scene.reader().expect(FREE), Arc::clone(&shared));
-        let deck = Deck::new(
-            stage,
-            ends,
-            readers,
-            consort_core::Stream::new(sources.len(), patience, background),
-        );
-        let slot = |source: &Snapshot<_>| Slot {
-            id: 0,
-            sent: 0,
-            clip_rate: 1,
-            source: source.writer().expect(FREE),
-        };
+        let stream = consort_core::Stream::new(count, patience, background);
+        let deck =
+            Deck::new(stage, (ordered, seen, Arc::clone(&shared)), sources.into_iter(), stream);
+        let slot = |source| Slot { id: 0, sent: 0, clip_rate: 1, source };
         let tracks = Self {
             sample_rate: stage.sample_rate.into(),
-            slots: sources.iter().map(slot).collect(),
-            orders: orders.sender().expect(FREE),
-            scene: (Scene::default(), scene.writer().expect(FREE)),
+            slots: places.into_iter().map(slot).collect(),
+            orders,
+            scene: (Scene::default(), scene),
             shared,
         };
         (tracks, deck)

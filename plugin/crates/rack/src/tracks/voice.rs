@@ -66,6 +66,8 @@ struct Course {
     after_dip: Option<(u64, u64)>,
     /// Round a dry spell of its stream.
     supply: Line,
+    /// Whether its first frame has come, paused or not.
+    has_begun: bool,
     /// Whether it has been heard since it started or jumped.
     is_under_way: bool,
 }
@@ -192,11 +194,13 @@ impl Voice {
             Command::Stop => course.fade_out(Over, frame, if is_playing { frames } else { 0 }),
             _ if is_stopping => {}
             Command::Pause => course.fade_out(Paused, frame, if is_playing { frames } else { 0 }),
-            Command::Begin { .. } if self.state != Waiting => {}
-            Command::Resume if self.state == Waiting => {}
+            Command::Begin { .. } if self.state != Waiting => course.has_begun = true,
+            Command::Resume if !course.has_begun => {
+                (course.after_fade, self.state) = (None, Waiting)
+            }
             Command::Begin { .. } | Command::Resume => {
                 course.fade.ramp(1.0, frame, frames);
-                (course.after_fade, self.state) = (None, Playing);
+                (course.after_fade, course.has_begun, self.state) = (None, true, Playing);
             }
         }
     }

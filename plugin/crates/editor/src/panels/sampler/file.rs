@@ -1,7 +1,7 @@
 //! The card of the sampler's file: choosing it, and how far it has loaded.
 
 use consort_instruments::sampler::DEFAULT_MEMORY_MIB;
-use consort_rack::core::{Link, Readiness, Resource};
+use consort_rack::core::{FileLink, Readiness, Resource};
 use egui::{Align, Rect, Ui, vec2};
 
 use super::View;
@@ -76,7 +76,7 @@ fn fill_menu(ui: &mut Ui, desk: &mut Desk, view: &View<'_>) {
             link.memory_mib.unwrap_or(DEFAULT_MEMORY_MIB) == mib,
         ) {
             text = Some(
-                Link { memory_mib: (mib != DEFAULT_MEMORY_MIB).then_some(mib), ..link.clone() }
+                FileLink { memory_mib: (mib != DEFAULT_MEMORY_MIB).then_some(mib), ..link.clone() }
                     .to_string(),
             );
         }

@@ -7,12 +7,13 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
 use std::thread;
 use std::time::SystemTime;
 
-use consort_core::{Failure, Link, contain, lock};
+use consort_core::{Failure, FileLink, contain, lock};
 use consort_formats::audio::{self, Decoder, Info, Raw};
 use consort_formats::bank::{Bank, Format, Origin, Region, register};
 use consort_formats::find::Finder;
 
 use super::{Progress, Sample, Sound, waves};
+use crate::recording::MAX_LOADED_BYTES;
 use crate::recording::pages::{PAGE_FRAMES, bytes_a_frame};
 
 /// A file whose sound would take more than this streams from disk.
@@ -40,7 +41,11 @@ type Place = Mutex<Weak<Sample>>;
 /// Every sample that any instance holds.
 static SHARED: LazyLock<Mutex<HashMap<Identity, Arc<Place>>>> = LazyLock::new(Mutex::default);
 
-pub(super) fn load(link: &Link, raw: Option<Raw>, progress: &Progress) -> Result<Sound, String> {
+pub(super) fn load(
+    link: &FileLink,
+    raw: Option<Raw>,
+    progress: &Progress,
+) -> Result<Sound, String> {
     let mut finder = Finder::default();
     let path = finder.search(&link.path, link.size).map_err(|why| why.to_string())?;
     let mut bank = Bank::open(&path, raw, &mut finder).map_err(|why| why.to_string())?;
@@ -139,7 +144,8 @@ fn plan(
     let one_page_each = infos.iter().flatten().map(|info| page_size(info)).sum::<u64>().max(1);
     let pages = (memory / HEADS_SHARE / one_page_each).clamp(HEAD_PAGES[0], HEAD_PAGES[1]);
     let streams = |info: &Info| {
-        (is_large || size(info) > memory / LONG_SHARE) && size(info) > (pages + 1) * page_size(info)
+        (is_large || size(info) > (memory / LONG_SHARE).min(MAX_LOADED_BYTES))
+            && size(info) > (pages + 1) * page_size(info)
     };
 
     let mut heads: Vec<Heads> = infos

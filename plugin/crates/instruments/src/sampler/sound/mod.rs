@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, JoinHandle};
 
 use consort_core::{
-    Attached, Attachment, Failure, Link, Patience, Readiness, Resource, Storage, contain, lock,
+    Attached, Attachment, Failure, FileLink, Patience, Readiness, Resource, Storage, contain, lock,
 };
 use consort_formats::audio::Raw;
 use consort_formats::find::Move;
@@ -55,7 +55,7 @@ pub const ATTACHMENTS: [Attachment; 1] = [Attachment {
 static BEGUN: Mutex<Vec<Weak<SoundFile>>> = Mutex::new(Vec::new());
 
 fn open(text: &str) -> Result<Attached, String> {
-    let link = Link::parse(text);
+    let link = FileLink::parse(text);
     let raw = link.raw.as_deref().map(str::parse).transpose()?;
     let file = |this: &Weak<_>| SoundFile {
         link,
@@ -72,7 +72,7 @@ fn open(text: &str) -> Result<Attached, String> {
 
 /// What a sampler's `file` stands for.
 pub struct SoundFile {
-    link: Link,
+    link: FileLink,
     raw: Option<Raw>,
     this: Weak<Self>,
     load: Mutex<Option<Load>>,
@@ -108,7 +108,7 @@ impl Drop for Load {
 
 impl SoundFile {
     /// What the patch says of it.
-    pub fn link(&self) -> &Link {
+    pub fn link(&self) -> &FileLink {
         &self.link
     }
 

@@ -278,3 +278,33 @@ fn what_makes_no_sense_or_floods_a_track_is_refused_and_changes_nothing() {
     assert_eq!(game.tracks.active(), 0);
     assert_eq!(game.finish(128)[0], [[0.5; 64], [0.0; 64]].concat());
 }
+
+#[test]
+fn a_track_that_is_paused_and_resumed_before_its_frame_still_waits_for_that() {
+    let mut game = Game::new();
+    let track = game.tracks.play(&level(), Play::default().at(1000)).unwrap();
+    game.tracks.pause(track, 0.0).unwrap();
+    game.run(200);
+    game.tracks.resume(track, 0.0).unwrap();
+    assert_eq!(onset(&game.finish(2000)[0]), Some(1000));
+}
+
+#[test]
+fn a_hush_ends_a_track_that_has_only_just_been_ordered() {
+    let mut game = Game::new();
+    game.tracks.play(&level(), Play::default().endless()).unwrap();
+    game.rack.hush();
+    game.run(RATE / 10);
+    assert_eq!(game.tracks.active(), 0);
+}
+
+#[test]
+fn the_best_quality_has_far_weaker_spurs() {
+    let spur_db = |play: Play| {
+        let mut game = Game::new();
+        game.tracks.play(&tone(10_000.0), play.speed(0.7)).unwrap();
+        db(Spectrum::new(&game.finish(RATE)[0][1000..], RATE as f64).strongest_but(7000.0) / 0.5)
+    };
+    let (usual, best) = (spur_db(Play::default()), spur_db(Play::default().best_quality()));
+    assert!(best < -100.0 && best < usual - 20.0, "{usual} and {best} dB");
+}

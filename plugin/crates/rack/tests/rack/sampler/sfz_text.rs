@@ -38,6 +38,21 @@ fn however_it_is_written_it_plays_the_same() {
 }
 
 #[test]
+fn an_opcode_that_runs_into_the_last_ones_number_is_listed() {
+    let folder = Folder::new();
+    for (value, lost) in [("-6,pan=50", "`,pan=50`"), ("-6 pan 50", "`pan 50`"), ("1 200", "`200`")]
+    {
+        let patch =
+            playing(&folder.write("case.sfz", format!("<region> sample=a.wav volume={value}")), "");
+        assert!(
+            problems(&patch).concat().contains(&format!("{lost} is ignored")),
+            "{:?}",
+            problems(&patch)
+        );
+    }
+}
+
+#[test]
 fn what_is_wrong_is_listed_with_its_file_and_line_and_the_rest_plays() {
     let folder = Folder::new();
     folder.write("more.txt", "\n<region> sample=gone.wav\ncolour=red");

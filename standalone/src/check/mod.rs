@@ -1,19 +1,21 @@
 //! `consort check`: what a file holds, and what in it can't be played.
 
+mod samples;
+
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use consort_rack::core::notes::{Channel, Message};
-use consort_rack::core::{Link, Storage};
+use consort_rack::core::{FileLink, Storage};
 use consort_rack::formats::has_extension;
 use consort_rack::formats::midi::{self, Song};
-use consort_rack::formats::scala::{KeyMap, Scale};
+use consort_rack::formats::scala::{KeyMap, Scale, text_of};
 use consort_rack::formats::wavetable::Cycles;
 use consort_rack::{Loaded, Patch};
 
-use crate::{ReadingArgs, files, scripts, sound};
+use crate::{ReadingArgs, patch, scripts, sound};
 
 /// Runs the command. It fails if `render` would refuse the file.
 pub fn run(path: &Path, reading: &ReadingArgs) -> Result<()> {
@@ -36,11 +38,11 @@ pub fn run(path: &Path, reading: &ReadingArgs) -> Result<()> {
         let song = Song::parse(&bytes).with_context(cant_use)?;
         Ok(describe_song(&song, out)?)
     } else if extension == "scl" {
-        let scale = Scale::parse(&String::from_utf8_lossy(&bytes)).with_context(cant_use)?;
+        let scale = text_of(&bytes).and_then(|text| Scale::parse(&text)).with_context(cant_use)?;
         let cents: Vec<_> = scale.cents.iter().map(|cents| format!("{cents:.3}")).collect();
         Ok(writeln!(out, "scale {:?}\ncents: {}", scale.description, cents.join(", "))?)
     } else if extension == "kbm" {
-        let map = KeyMap::parse(&String::from_utf8_lossy(&bytes)).with_context(cant_use)?;
+        let map = text_of(&bytes).and_then(|text| KeyMap::parse(&text)).with_context(cant_use)?;
         let silent =
             listed((0..128).filter(|&key| map.pitch(&Scale::default(), key.into()).is_none()));
         Ok(writeln!(
@@ -48,8 +50,13 @@ pub fn run(path: &Path, reading: &ReadingArgs) -> Result<()> {
             "keyboard map\nsilent keys: {}",
             if silent.is_empty() { "none" } else { &silent }
         )?)
+    } else if ["lua", "rs", "ts", "dsp"].contains(&&*extension) {
+        bail!(
+            "{} is source code; `consort run` plays a Lua scene, and a script is checked as its built .wasm file",
+            path.display()
+        )
     } else if extension == "toml" || !bytes.contains(&0) {
-        describe_patch(&sound::presets().load_file(path)?, out).with_context(cant_use)
+        describe_patch(&patch::presets().load_file(path)?, out).with_context(cant_use)
     } else {
         describe_instrument(path, reading, out)
     }
@@ -58,7 +65,7 @@ pub fn run(path: &Path, reading: &ReadingArgs) -> Result<()> {
 fn describe_instrument(path: &Path, reading: &ReadingArgs, out: &mut impl Write) -> Result<()> {
     let mut patch = Patch::new(consort_script::catalog());
     reading.load(&mut patch, path)?;
-    files::describe(&patch, out)?;
+    samples::describe(&patch, out)?;
     scripts::describe(&patch, out)?;
     if has_extension(path, &["wav"]) && !reading.is_raw() {
         match sound::read(path).map(|bytes| Cycles::from_wav(&bytes))? {
@@ -129,9 +136,12 @@ fn describe_patch(Loaded { patch, remarks }: &Loaded, out: &mut impl Write) -> R
     for (index, attachment) in patch.catalog().attachments().iter().enumerate() {
         match patch.attachment_text(index) {
             text if text == attachment.declared.default => {}
-            text if matches!(attachment.declared.storage, Storage::Copied(_)) => {
-                writeln!(out, "{}: {}, embedded", attachment.key, Link::parse(text).path.display())?
-            }
+            text if matches!(attachment.declared.storage, Storage::Copied(_)) => writeln!(
+                out,
+                "{}: {}, embedded",
+                attachment.key,
+                FileLink::parse(text).path.display()
+            )?,
             text if text.contains([':', '\n', '\r'])
                 && !matches!(attachment.declared.storage, Storage::Linked) =>
             {
@@ -143,6 +153,6 @@ fn describe_patch(Loaded { patch, remarks }: &Loaded, out: &mut impl Write) -> R
     remarks.iter().try_for_each(|remark| writeln!(out, "note: {remark}"))?;
     match remarks.iter().find(|remark| remark.changes_the_sound()) {
         Some(remark) => bail!("{remark}"),
-        None => files::describe(patch, out).and_then(|()| scripts::describe(patch, out)),
+        None => samples::describe(patch, out).and_then(|()| scripts::describe(patch, out)),
     }
 }

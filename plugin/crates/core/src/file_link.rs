@@ -7,7 +7,7 @@ const SEPARATOR: &str = " | ";
 
 /// A file's path, its size, and how to read it: `kit/snare.raw | 88200 bytes | raw s16le,44100,1`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Link {
+pub struct FileLink {
     /// Where it was last seen. It is empty if there is no file.
     pub path: PathBuf,
     /// Tells it from another of its name, when it has to be searched for.
@@ -20,7 +20,7 @@ pub struct Link {
     pub copy: Option<String>,
 }
 
-impl Link {
+impl FileLink {
     /// Reads a link. What doesn't look like one of the later parts belongs to the path.
     pub fn parse(mut text: &str) -> Self {
         let mut link = Self::default();
@@ -94,7 +94,7 @@ fn tidy(path: &Path) -> PathBuf {
     })
 }
 
-impl fmt::Display for Link {
+impl fmt::Display for FileLink {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.path.display())?;
         self.size.iter().try_for_each(|size| write!(f, "{SEPARATOR}{size} bytes"))?;
@@ -117,10 +117,10 @@ mod tests {
             "/x | raw meat.wav | 12 bytes",
             "/k.pcm | 4 bytes | raw u8,8000,1 | 64 MiB",
         ] {
-            assert_eq!(Link::parse(text).to_string(), text);
+            assert_eq!(FileLink::parse(text).to_string(), text);
         }
         assert_eq!(
-            Link::parse("/x | raw meat.wav | 12 bytes").path,
+            FileLink::parse("/x | raw meat.wav | 12 bytes").path,
             Path::new("/x | raw meat.wav")
         );
     }
@@ -136,8 +136,8 @@ mod tests {
             ("/usr/share/a.sf2", "/usr/share/a.sf2"),
             ("C:\\Banks\\a.sf2", "C:\\Banks\\a.sf2"),
         ] {
-            assert_eq!(Link::parse(whole).portable(folder, home).to_string(), portable);
-            assert_eq!(Link::parse(portable).resolved(folder, home).to_string(), whole);
+            assert_eq!(FileLink::parse(whole).portable(folder, home).to_string(), portable);
+            assert_eq!(FileLink::parse(portable).resolved(folder, home).to_string(), whole);
         }
     }
 }
