@@ -16,6 +16,7 @@ use crate::{setup, targets};
 /// It has bends, pedals, controllers and drums from its first bar.
 const SONG: &str = "/usr/share/games/openttd/baseset/openmsx/tttheme2.mid";
 const BANK: &str = "/usr/share/sounds/sf2/TimGM6mb.sf2";
+const BINAURAL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/headphones.toml");
 const SECONDS: usize = 4;
 const BYTES: usize = SECONDS * 48_000 * size_of::<[f32; 2]>();
 /// The quick form takes every so manyth preset.
@@ -25,7 +26,7 @@ const ONLY_CHECKED: [&str; 2] = ["x86_64-pc-windows-gnu", "aarch64-apple-darwin"
 
 struct Comparison<'a> {
     workspace: &'a Workspace,
-    /// Presets' names, and the bank.
+    /// Presets' names, and files.
     sounds: Vec<&'a str>,
     /// Each sound's, on the first platform.
     expected: Vec<Vec<u8>>,
@@ -35,7 +36,8 @@ struct Comparison<'a> {
 pub fn compare(workspace: &Workspace, is_quick: bool) -> Result<()> {
     let listed = output(consort(workspace).arg("presets"))?;
     let presets = listed.lines().filter_map(|line| line.split('\t').next());
-    let sounds = presets.step_by(if is_quick { QUICK_STEP } else { 1 }).chain([BANK]).collect();
+    let sounds =
+        presets.step_by(if is_quick { QUICK_STEP } else { 1 }).chain([BANK, BINAURAL]).collect();
     let mut all = Comparison { workspace, sounds, expected: Vec::new(), differences: 0 };
     for level in ["scalar", "sse", "avx2", "avx512", "neon"] {
         all.native(level)?;

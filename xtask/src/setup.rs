@@ -32,6 +32,9 @@ const CHROMIUM: Need = Need("chromium", &["sh", "-c", "${CONSORT_CHROMIUM:-chrom
 const FAUST: Need = Need("faust", &["faust", "--version"]);
 const CXX: Need = Need("g++", &["g++", "--version"]);
 
+/// vst3-host links to it.
+const XCB: Need = Need("libxcb1-dev", &["pkg-config", "--exists", "xcb"]);
+
 pub const TO_BUILD: &[Need] = &[
     Need("pkg-config", &["pkg-config", "--version"]),
     Need("libasound2-dev", &["pkg-config", "--exists", "alsa"]),
@@ -65,8 +68,7 @@ pub const TO_TEST: &[Need] = &[
     Need("libxcursor1", library!("libXcursor.so.1")),
     Need("libxi6", library!("libXi.so.6")),
     Need("libxkbcommon-x11-0", library!("libxkbcommon-x11.so.0")),
-    // vst3-host links to it.
-    Need("libxcb1-dev", &["pkg-config", "--exists", "xcb"]),
+    XCB,
     // pedalboard's wheel links to it.
     Need("libatomic1", library!("libatomic.so.1")),
 ];
@@ -76,6 +78,7 @@ pub const TO_BENCH: &[Need] = &[
     NPM,
     CHROMIUM,
     OPENAL,
+    XCB,
     Need("fluidsynth", &["fluidsynth", "--version"]),
     Need("fluid-soundfont-gm", &["test", "-f", "/usr/share/sounds/sf2/FluidR3_GM.sf2"]),
     Need("time", &["time", "--version"]),

@@ -1,47 +1,16 @@
 //! Real songs on a real SoundFont: through the plugin, and as a whole process.
 
-use std::path::Path;
-use std::process::Command;
-use std::time::Instant;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use consort_hosts::{bundled, openmsx};
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::formats::midi::Song;
 use consort_rack::{Cue, Score};
 
+use crate::processes::{Process, race_processes, text};
 use crate::samples::{playing, rustysynth, send};
-use crate::timing::{
-    BLOCK, BLOCK_NS, Contender, RATE, ROUNDS, performing, plugin, race, repeating,
-};
+use crate::timing::{BLOCK, BLOCK_NS, Contender, RATE, performing, plugin, race, repeating};
 
-const BANK: &str = "/usr/share/sounds/sf2/FluidR3_GM.sf2";
-
-#[derive(Clone, Copy)]
-struct Process {
-    seconds: f64,
-    cpu_seconds: f64,
-    mib: f64,
-}
-
-/// Runs each command in turn, five times over, and keeps its best figures.
-fn race_processes<const N: usize>(commands: [Vec<&str>; N]) -> Result<[Process; N]> {
-    let mut best = [Process { seconds: f64::MAX, cpu_seconds: f64::MAX, mib: f64::MAX }; N];
-    for _ in 0..ROUNDS {
-        for (command, best) in commands.iter().zip(&mut best) {
-            let started = Instant::now();
-            let output = Command::new("time").args(["-f", "%U %S %M"]).args(command).output()?;
-            best.seconds = best.seconds.min(started.elapsed().as_secs_f64());
-            let said = String::from_utf8(output.stderr)?;
-            ensure!(output.status.success(), "{command:?}: {said}");
-            let figures = said.lines().last().context("`time` says nothing")?.split(' ');
-            let figures = figures.map(str::parse).collect::<Result<Vec<f64>, _>>()?;
-            best.cpu_seconds = best.cpu_seconds.min(figures[0] + figures[1]);
-            best.mib = best.mib.min(figures[2] / 1024.0);
-        }
-    }
-    Ok(best)
-}
+pub const BANK: &str = "/usr/share/sounds/sf2/FluidR3_GM.sf2";
 
 fn in_process(song: &Song) -> Result<[Contender; 2]> {
     let ours = performing(plugin(&playing(BANK.as_ref())?, SimdLevel::best())?, song);
@@ -55,10 +24,6 @@ fn in_process(song: &Song) -> Result<[Contender; 2]> {
         synthesizer.render(left, right);
     });
     Ok([ours, theirs])
-}
-
-fn text(path: &Path) -> Result<&str> {
-    path.to_str().with_context(|| format!("{} is not UTF-8", path.display()))
 }
 
 pub fn run() -> Result<()> {

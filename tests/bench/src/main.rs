@@ -4,10 +4,15 @@ mod asleep;
 mod editor;
 mod game;
 mod general_midi;
+mod hosting;
+mod interfaces;
 mod link;
 mod peers;
 mod piano;
+mod presets;
+mod processes;
 mod samples;
+mod scaling;
 mod scripts;
 mod songs;
 mod supersaw;
@@ -19,6 +24,8 @@ use anyhow::{Result, ensure};
 type Workload = fn() -> Result<()>;
 
 const WORKLOADS: &[(&str, Workload)] = &[
+    // This comes first, since it times a library that hasn't been loaded.
+    ("instances", hosting::run_instances),
     ("supersaw", supersaw::run),
     ("asleep", asleep::run),
     ("songs", songs::run),
@@ -31,6 +38,10 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("scripts", scripts::run),
     ("editor", editor::run),
     ("web", web::run),
+    ("changes", hosting::run_changes),
+    ("blocks", hosting::run_blocks),
+    ("presets", presets::run),
+    ("scaling", scaling::run),
 ];
 
 fn main() -> Result<()> {

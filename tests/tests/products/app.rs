@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use consort_hosts::bundled;
 use consort_measure::{Spectrum, cents, key_hz, onset, peak};
@@ -170,5 +171,38 @@ fn the_microphone_opens_at_a_click_and_is_heard_only_at_a_second() {
         eventually(|| (key_of(&studio.listen(), studio.rate) == Some(69)).then_some(()));
         screen.click(MICROPHONE);
         eventually(|| (studio.microphones() == 0 && peak(&studio.listen()) == 0.0).then_some(()));
+    }
+}
+
+#[test]
+fn killed_while_it_saves_it_leaves_a_whole_patch() {
+    if !has_own_servers() {
+        return;
+    }
+    let (screen, mut last) = (Screen::connect(), String::new());
+    for round in 0..3 {
+        let mut app = start(&screen);
+        if round == 0 {
+            drop_preset(&screen, "First", SINE);
+            last = fs::read_to_string(settings("last-patch.toml")).unwrap();
+        }
+        // So much takes long enough to write for the file to be seen open.
+        let (path, text) = (std::path::absolute("Large.toml").unwrap(), "x".repeat(20 << 20));
+        fs::write(&path, format!("{SINE}seed = {}\nfuture.key = '{text}'", round + 1)).unwrap();
+        screen.drop_file(&path);
+        let is_writing = || {
+            let open = fs::read_dir(format!("/proc/{}/fd", app.0.id())).unwrap();
+            open.flat_map(|file| fs::read_link(file?.path()))
+                .any(|file| file.parent() == Some(&settings("")))
+        };
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while !is_writing() {
+            assert!(Instant::now() < deadline, "it never wrote");
+        }
+        app.0.kill().unwrap();
+        app.0.wait().unwrap();
+        let kept = fs::read_to_string(settings("last-patch.toml")).unwrap();
+        assert!(kept == last || kept.contains(&text), "{} bytes are left", kept.len());
+        fs::write(settings("last-patch.toml"), &last).unwrap();
     }
 }

@@ -4,6 +4,8 @@
 mod app;
 mod clap_plugin;
 mod command_line;
+#[cfg(target_os = "linux")]
+mod disk_trouble;
 mod game;
 #[cfg(target_os = "linux")]
 mod input;
@@ -18,6 +20,7 @@ mod midi_files;
 mod plugin_window;
 mod same_bytes;
 mod sampled;
+mod saved_formats;
 #[cfg(target_os = "linux")]
 mod screen;
 mod script_examples;
