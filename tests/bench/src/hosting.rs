@@ -18,9 +18,11 @@ fn timed_ms<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
     Ok((work()?, started.elapsed().as_secs_f64() * 1e3))
 }
 
+/// Less the pages of files, which all instances and processes share.
 fn resident_mib() -> Result<f64> {
     let pages = std::fs::read_to_string("/proc/self/statm")?;
-    Ok(pages.split(' ').nth(1).context("no size")?.parse::<f64>()? / 256.0)
+    let pages = pages.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+    Ok((pages[1] - pages[2]) / 256.0)
 }
 
 fn sounding(interface: Interface, patch: &Patch) -> Result<Instance> {
@@ -41,7 +43,11 @@ pub fn run_instances() -> Result<()> {
             .context("no plugin")?;
         Ok(entry)
     })?;
-    println!("Scanning the CLAP takes {scan_ms:.1} ms.\n");
+    let binary = format!("Consort.vst3/Contents/{}-linux/Consort.so", std::env::consts::ARCH);
+    // SAFETY: so is this one.
+    let (_library, load_ms) =
+        timed_ms(|| Ok(unsafe { libloading::Library::new(bundled(&binary)) }?))?;
+    println!("Scanning the CLAP takes {scan_ms:.1} ms, and loading the VST3 {load_ms:.1} ms.\n");
     println!(
         "| Each takes, to its first block | The first | The next 10 | The next 100 |\n|---|---|---|---|"
     );

@@ -64,18 +64,26 @@ fn with_all_moved(kind: &str) -> Patch {
         if !(param.key[1..].starts_with('.') && !param.key.starts_with("a.") || silences)
             && !catalog.kinds().iter().any(|other| is_elsewhere(other.key))
         {
-            let usual = param.position(param.default);
-            let position = match param.is_continuous() {
-                true => usual + (0.02 + 0.1 * random.unit()).copysign(0.5 - usual),
-                false => (usual + 0.5) % 1.01,
+            let (usual, share) = (param.position(param.default), 0.02 + 0.1 * random.unit());
+            let value = match param.is_continuous() {
+                true => param.value_at(usual + share.copysign(0.5 - usual)),
+                false => param.default + 1_f32.copysign(0.5 - usual),
             };
-            patch.set_value(index, param.value_at(position).into());
+            patch.set_value(index, value.into());
         }
     }
     for (key, text) in
         [("a.processor", kind), ("master.scale", "halves\n2\n200.0\n400.0"), ("midi.cc20", "a.pan")]
     {
         patch.set(key, text).unwrap();
+    }
+    if kind == "sampler" {
+        patch.set("a.sampler.cutoff", "200").unwrap();
+    }
+    // Much further apart, they would be all but silent.
+    for (axis, metres) in ["x", "y", "z"].into_iter().zip(["0.5", "0.2", "-1"]) {
+        patch.set(&format!("a.space.{axis}"), metres).unwrap();
+        patch.set(&format!("master.listener.{axis}"), "0.1").unwrap();
     }
     (patch.name, patch.category, patch.description) =
         (kind.into(), "Tests".into(), "Tout a été déplacé.".into());

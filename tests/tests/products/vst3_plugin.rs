@@ -161,8 +161,14 @@ fn it_tells_its_latency_and_a_tail_before_its_first_block_and_takes_stereo_alone
     let (mut plugin, mut buffers) = started("a.synth.env1.release = 0.5");
     assert_eq!((plugin.latency_samples(), plugin.tail_samples()), (32, u32::MAX));
     plugin.process_audio(&mut buffers).unwrap();
-    plugin.stop_processing().unwrap();
-    assert!((RATE / 2..RATE).contains(&plugin.tail_samples()));
+ plugin.stop_processing().unwrap();
+ // This host asks only as it sets a plugin up.
+ plugin.reconfigure(RATE.into(), 512).unwrap();
+ let mut clap = ClapHost::bundled().unwrap();
+    clap.load(&state_of("a.synth.env1.release = 0.5")).unwrap();
+    clap.start(RATE, 32).unwrap();
+    clap.process([&mut [0.0; 32], &mut [0.0; 32]]).unwrap();
+    assert_eq!(clap.tail().unwrap().to_raw(), plugin.tail_samples());
     let (stereo, mono) = (SpeakerArrangement::STEREO, SpeakerArrangement::MONO);
     plugin.set_bus_arrangements(&[stereo], &[stereo]).unwrap();
     _ = plugin.set_bus_arrangements(&[stereo], &[mono]);

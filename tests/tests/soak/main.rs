@@ -132,6 +132,14 @@ impl Daw {
         }
     }
 
+    /// Says what an instance at fault is playing, and starts it afresh.
+    fn describe(&mut self, seat: usize, fault: &str) -> String {
+        let state: serde_json::Value =
+            serde_json::from_slice(&self.hosts[seat].save().unwrap()[8..]).unwrap();
+        self.restart(seat, (48_000, 256), |_| {});
+        format!("{fault}, with\n{:.6000}", state["fields"]["patch"].as_str().unwrap())
+    }
+
     /// What the process holds with the same plain sound in every seat.
     fn holdings(&mut self) -> Holdings {
         self.saved = state_of("");
@@ -158,7 +166,7 @@ fn nothing_crashes_allocates_hangs_or_grows() {
         hosts,
         players: vec![],
         states: states(),
-        saved: vec![],
+        saved: state_of(""),
         random: Random::new(seconds as u64),
         counts: [0; 3],
     };
@@ -170,7 +178,6 @@ fn nothing_crashes_allocates_hangs_or_grows() {
     // Wavetables are built once for the process.
     daw.states.iter().flatten().for_each(|state| daw.hosts[0].load(state).unwrap());
     daw.players = (0..SEATS).map(|seat| daw.start(seat, (48_000, 256))).collect();
-    daw.holdings();
 
     let holdings = thread::scope(|scope| {
         let audio_threads = [(); 2].map(|()| {
@@ -190,40 +197,39 @@ fn nothing_crashes_allocates_hangs_or_grows() {
             });
             (lend, given_back)
         });
-        let mut faults = Vec::new();
-        let part = |_| {
-            for _ in 0..(seconds / ROUND_S) as usize / PARTS {
-                // Hosts move instances from one audio thread to another.
-                let second = daw.players.split_off(SEATS / 2 - 2 + daw.random.below(5));
-                for ((lend, _), players) in
-                    audio_threads.iter().zip([std::mem::take(&mut daw.players), second])
-                {
-                    lend.send(players).unwrap();
-                }
-                let (changed, mut outcomes) = (daw.meddle(), Vec::new());
-                for (players, own) in
-                    audio_threads.iter().map(|(_, given_back)| given_back.recv().unwrap())
-                {
-                    daw.players.extend(players);
-                    outcomes.extend(own);
-                }
-                for (seat, outcome) in outcomes.into_iter().enumerate() {
-                    if let Err(fault) = outcome {
-                        let state: serde_json::Value =
-                            serde_json::from_slice(&daw.hosts[seat].save().unwrap()[8..]).unwrap();
-                        faults.push(format!(
-                            "{fault}, with\n{:.3000}",
-                            state["fields"]["patch"].as_str().unwrap()
-                        ));
-                        daw.restart(seat, (48_000, 256), |_| {});
-                    }
-                }
-                changed.inspect(|&seat| daw.players[seat].note_change());
-                daw.rearrange();
+        let round = |daw: &mut Daw| {
+            // Hosts move instances from one audio thread to another.
+            let second = daw.players.split_off(SEATS / 2 - 2 + daw.random.below(5));
+            for ((lend, _), players) in
+                audio_threads.iter().zip([std::mem::take(&mut daw.players), second])
+            {
+                lend.send(players).unwrap();
             }
-            daw.holdings()
+            let (changed, mut outcomes) = (daw.meddle(), Vec::new());
+            for (players, own) in
+                audio_threads.iter().map(|(_, given_back)| given_back.recv().unwrap())
+            {
+                daw.players.extend(players);
+                outcomes.extend(own);
+            }
+            let fault = |(seat, outcome): (usize, Result<(), String>)| {
+                Some(daw.describe(seat, &outcome.err()?))
+            };
+            let faults: Vec<_> = outcomes.into_iter().enumerate().filter_map(fault).collect();
+            changed.inspect(|&seat| daw.players[seat].note_change());
+            daw.rearrange();
+            faults
         };
-        let holdings: [_; PARTS] = std::array::from_fn(part);
+        // The C library allocates a thread's own variables at its first block, and at its first script.
+        daw.hosts.iter_mut().for_each(|host| host.load(&daw.states[1][0]).unwrap());
+        (0..4).for_each(|_| _ = round(&mut daw));
+        daw.holdings();
+
+        let mut faults = Vec::new();
+        let holdings: [_; PARTS] = std::array::from_fn(|_| {
+            (0..(seconds / ROUND_S) as usize / PARTS).for_each(|_| faults.extend(round(&mut daw)));
+            daw.holdings()
+        });
         assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
         holdings
     });

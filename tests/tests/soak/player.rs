@@ -16,6 +16,8 @@ const SUSTAIN: u8 = 64;
 const SOSTENUTO: u8 = 66;
 /// What a host may add to a tail: a dip, and a change that has yet to be taken up.
 const SLACK_S: f64 = 0.5;
+/// How long a sound that never ends is left alone.
+const WIND_S: f64 = 5.0;
 
 #[derive(Default, Debug)]
 pub struct Tally {
@@ -159,8 +161,9 @@ impl Player {
     fn judge_rest(&mut self, tally: &mut Tally) -> Result<(), String> {
         let tail: PluginTail = self.processor.shared_plugin_handle().get_extension().unwrap();
         let TailLength::Finite(frames) = tail.get(&self.processor.plugin_handle()) else {
-            // Wind never ends.
-            if self.playing_s < -5.0 {
+            // Wind never ends, but the next sound may be loaded before this is told of it.
+ self.longest_tail_s = self.longest_tail_s.max(WIND_S);
+ if self.playing_s < -WIND_S {
                 self.begin_phrase();
             }
             return Ok(());

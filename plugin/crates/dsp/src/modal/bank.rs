@@ -170,10 +170,10 @@ impl ModeBank {
         pitches.load(simd) / self.frame_s
     }
 
-    /// Sets what the next blow multiplies a group's amplitudes by.
+    /// What the next blow multiplies a group's amplitudes by.
     #[inline(always)]
-    pub fn set_force<S: Simd>(&mut self, group: usize, force: f32x8<S>) {
-        self.designs[group].force.store(force);
+    pub fn force(&mut self, group: usize) -> &mut Lanes {
+        &mut self.designs[group].force
     }
 
     /// Takes up the list, with its pitches times `bend` and its losses times `haste`.

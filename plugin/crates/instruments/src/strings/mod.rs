@@ -148,9 +148,17 @@ impl<V: Voicing> Processor for Strings<V> {
             self.follow_routes();
         }
         let mut was_silent = self.is_silent();
-        while let Some(event) = self.events.receive() {
+        // What a frame's events lead to is worked out once, since a chord's or a pedal's may be many.
+        let mut next = self.events.receive();
+        while let Some(event) = next {
+            let offset = event.offset_from(start_frame);
             was_silent |= event.message == Message::Reset;
-            self.play(&event, event.offset_from(start_frame));
+            self.play(&event, offset);
+            next = self.events.receive();
+            if next.is_none_or(|next| next.offset_from(start_frame) != offset) {
+                self.follow_notes(offset);
+                self.resonators.take_knocks(&self.stage);
+            }
         }
         let is_sounding = !self.is_silent();
         if is_sounding {
@@ -199,7 +207,6 @@ impl<V: Voicing> Strings<V> {
         if let Some(note) = struck {
             self.strike(note, offset);
         }
-        self.follow_notes(offset);
     }
 
     fn strike(&mut self, note: usize, offset: usize) {
@@ -277,7 +284,7 @@ impl<V: Voicing> Strings<V> {
 
     fn render(&mut self, block: &mut [Quantum], was_silent: bool, quantum: usize) {
         set_keys(self.moving).for_each(|key| self.courses[key].prepare(&self.stage));
-        self.resonators.prepare(&self.voicing, &self.stage, was_silent);
+        self.resonators.prepare(&self.voicing, &self.stage, was_silent, quantum);
         if was_silent {
             self.width = Smoother::at(self.stage.manner.width);
         }

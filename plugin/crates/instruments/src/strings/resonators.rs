@@ -22,6 +22,9 @@ const KNOCK_ON_STRINGS: f32 = 0.2;
 /// Dampers that leave the strings brush them, and do far more to them than to the body.
 const BRUSH_ON_STRINGS: f32 = 1.0;
 
+/// Between knocks, the banks follow a knob that turns once in so many quanta.
+const MAKING_QUANTA: usize = 8;
+
 /// Below this, one knock is like another.
 const ALIKE_HZ: f32 = 500.0;
 
@@ -45,6 +48,8 @@ pub struct Resonators {
     build: Option<[f32; 2]>,
     /// The haste that the open strings have been tuned for, unless one has been detuned since.
     haste: Option<f32>,
+    /// The frame of the knocks that the body and the open strings have yet to take, all in one blow.
+    knocked_at: [Option<usize>; 2],
     has_heard_a_note: bool,
     level: Smoother,
     /// The contact that the sustain pedal leaves.
@@ -72,6 +77,7 @@ impl Resonators {
             open_modes: order.len(),
             build: None,
             haste: None,
+            knocked_at: [None; 2],
             has_heard_a_note: false,
             level: Smoother::default(),
             pedal: 1.0,
@@ -92,6 +98,7 @@ impl Resonators {
         self.body.silence();
         self.open.silence();
         (self.has_heard_a_note, self.pedal, self.is_choked) = (false, 1.0, false);
+        self.knocked_at = [None; 2];
         self.retune_all(0.0);
     }
 
@@ -131,6 +138,7 @@ impl Resonators {
     /// Makes anew the modes that the knobs or the tuning have changed.
     pub fn make(&mut self, voicing: &impl Voicing, stage: &Stage) {
         if self.build.replace(voicing.build()) != Some(voicing.build()) {
+            self.take_knocks(stage);
             self.body.redesign();
             voicing.body(|mode| self.body.push(mode));
             vectorize!(stage.simd, simd => self.body.tune(simd, 1.0, 1.0));
@@ -155,6 +163,7 @@ impl Resonators {
         vectorize!(stage.simd, simd => self.open.tune(simd, 1.0, stage.manner.haste));
     }
 
+    /// Adds to the knocks of one frame. Call [`take_knocks`](Self::take_knocks) after its last.
     pub fn knock(
         &mut self,
         (voicing, stage): (&impl Voicing, &Stage),
@@ -172,18 +181,36 @@ impl Resonators {
             let Some(Knock { first, by_hz }) = voicing.noise(noise) else { return };
             let banks =
                 [(&mut self.body, gain, Some(first)), (&mut self.open, gain * on_strings, None)];
-            for (bank, gain, first) in banks {
+            for ((bank, gain, first), knocked_at) in banks.into_iter().zip(&mut self.knocked_at) {
                 if gain > 0.0 {
-                    scatter(simd, bank, (gain, first, &by_hz), random);
-                    bank.strike(simd, Blow { offset, seconds: 0.0, stops: 0.0 });
+                    let kept = if knocked_at.replace(offset).is_some() { 1.0 } else { 0.0 };
+                    scatter(simd, (bank, kept), (gain, first, &by_hz), random);
                 }
             }
         });
     }
 
+    pub fn take_knocks(&mut self, stage: &Stage) {
+        for (bank, knocked_at) in
+            [&mut self.body, &mut self.open].into_iter().zip(&mut self.knocked_at)
+        {
+            if let Some(offset) = knocked_at.take() {
+                vectorize!(stage.simd, simd => bank.strike(simd, Blow { offset, seconds: 0.0, stops: 0.0 }));
+            }
+        }
+    }
+
     /// Takes up what has moved, ahead of a quantum.
-    pub fn prepare(&mut self, voicing: &impl Voicing, stage: &Stage, was_silent: bool) {
-        self.make(voicing, stage);
+    pub fn prepare(
+        &mut self,
+        voicing: &impl Voicing,
+        stage: &Stage,
+        was_silent: bool,
+        quantum: usize,
+    ) {
+        if was_silent || quantum.is_multiple_of(MAKING_QUANTA) {
+            self.make(voicing, stage);
+        }
         let seconds = if was_silent { 1.0 } else { stage.quantum_s };
         for string in &mut self.strings {
             if string.damper.target != string.damper.contact() && string.damper.advance(seconds) {
@@ -224,12 +251,12 @@ impl Resonators {
     }
 }
 
-/// Gives a bank's modes forces whose mean square is that of a knock. Long waves are much the same
-/// wherever the body is knocked, and short ones never are.
+/// Adds forces whose mean square is that of a knock to what is `kept` of a bank's. Long waves are much the
+/// same wherever the body is knocked, and short ones never are.
 #[inline(always)]
 fn scatter<S: Simd>(
     simd: S,
-    bank: &mut ModeBank,
+    (bank, kept): (&mut ModeBank, f32),
     (gain, mut first, by_hz): (f32, Option<f32>, &impl Fn(f32x8<S>) -> f32x8<S>),
     random: &mut Random,
 ) {
@@ -239,14 +266,16 @@ fn scatter<S: Simd>(
         let (force, alike) = ((*by_hz)(hz) * gain, lowpass(hz, ALIKE_HZ) * 0.97);
         let unlike = (hz.filled(1.0) - alike * alike).root();
         for lane in 0..LANES.min(groups - start) {
-            if let Some(first) = first.take() {
-                bank.set_force(start + lane, hz.filled(gain * first));
-                continue;
-            }
-            let draws = random.bits().to_le_bytes().map(|byte| f32::from(byte.cast_signed()));
-            let draw = Lanes(draws).load(simd) * (1.0 / 128.0);
-            let draw = draw * 0.7 + draw.filled(0.63).signed_like(draw);
-            bank.set_force(start + lane, (draw * unlike[lane] + alike[lane]) * force[lane]);
+            let added = if let Some(first) = first.take() {
+                hz.filled(gain * first)
+            } else {
+                let draws = random.bits().to_le_bytes().map(|byte| f32::from(byte.cast_signed()));
+                let draw = Lanes(draws).load(simd) * (1.0 / 128.0);
+                let draw = draw * 0.7 + draw.filled(0.63).signed_like(draw);
+                (draw * unlike[lane] + alike[lane]) * force[lane]
+            };
+            let own = bank.force(start + lane);
+            own.store(own.load(simd) * kept + added);
         }
     }
 }
