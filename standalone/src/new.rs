@@ -104,13 +104,14 @@ pub fn run(Args { folder, lang, example }: &Args) -> Result<()> {
     );
     files.push(("README.md".into(), readme));
 
+    // Only once it has been made is it certain which folder a path with `..` in it leads to.
     let was_there = folder.exists();
-    if was_there
-        && folder
-            .read_dir()
-            .with_context(|| format!("can't use {}", folder.display()))?
-            .next()
-            .is_some()
+    fs::create_dir_all(folder).with_context(|| format!("can't write {}", folder.display()))?;
+    if folder
+        .read_dir()
+        .with_context(|| format!("can't use {}", folder.display()))?
+        .next()
+        .is_some()
     {
         bail!("{} isn't empty; choose another name", folder.display());
     }

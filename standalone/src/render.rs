@@ -97,10 +97,13 @@ pub fn run(args: &Args, stage: Stage) -> Result<()> {
         })?
         .commit()?;
         if is_silent {
-            log::warn!(
-                "{} is silent; `--note`, a song or an `--input` gives it something to play",
-                args.output.display()
-            );
+            let has_nothing = song.events.is_empty() && args.sound.input.is_none();
+            let hint = if has_nothing {
+                "; `--note`, a song or an `--input` gives it something to play"
+            } else {
+                ""
+            };
+            log::warn!("{} is silent{hint}", args.output.display());
         }
     }
     files::warn_of_lost_notes(&patch);

@@ -275,14 +275,16 @@ pub fn install(lua: &Lua, consort: &Table) -> mlua::Result<()> {
         )
     })?;
 
-    define(place, "set", |stage, (key, value, surplus): (String, Value, _)| {
-        refuse_decimal_comma(surplus)?;
+    define(place, "set", |stage, (key, value, surplus): (String, Value, Option<Value>)| {
+        refuse_decimal_comma(surplus.filter(|_| value.is_integer()))?;
         let (value, is_attached) =
             (value.to_string()?, stage.patch.catalog().attachment_index(&key).is_some());
         if is_attached {
             stage.spare(&stage.patch, Some(&stage.folder.join(&value)))?;
         }
         if key == patch::FIRST_PROCESSOR {
+            // A call that fails changes nothing.
+            stage.patch.clone().set(&key, &value)?;
             stage.leave_the_default();
         }
         patch::set(&mut stage.patch, (&key, &value), &stage.folder)?;

@@ -30,11 +30,10 @@ fn names(desk: &Desk) -> Vec<String> {
 
 #[test]
 fn a_write_that_finds_no_room_says_so_and_leaves_all_as_it_was() {
-    let (desk, older) = (Desk::new(), ["out.wav", "out_01.wav", "out_02.wav", "scene.lua"]);
+    let (desk, older) = (Desk::new(), ["out.wav", "scene.lua"]);
     older.iter().for_each(|name| fs::write(desk.path(name), "-- older").unwrap());
     for args in [
         "render --note 60 -o out.wav",
-        "render --preset Jump --variations 3 -o out.wav",
         "run scene.lua --duration 1s -o out.wav",
         "new mine --lang rust",
     ] {
@@ -52,6 +51,30 @@ fn a_write_that_finds_no_room_says_so_and_leaves_all_as_it_was() {
             "{args}"
         );
     }
+}
+
+#[test]
+fn no_take_replaces_an_older_one_unless_all_find_room() {
+    let (desk, args) =
+        (Desk::new(), "render --preset Explosion --variations 2 --mutate 60 -o out.wav");
+    assert_eq!(with_little_room(&desk, 1 << 20, args).status, 0);
+    let takes = ["out_01.wav", "out_02.wav"].map(|name| desk.path(name));
+    let blocks = takes.each_ref().map(|take| take.metadata().unwrap().len() as u32 / 512);
+    assert!(blocks[0].abs_diff(blocks[1]) > 4);
+    takes.iter().for_each(|take| fs::write(take, "older").unwrap());
+    assert_eq!(with_little_room(&desk, blocks[0].midpoint(blocks[1]), args).status, 1);
+    assert!(takes.iter().all(|take| fs::read(take).unwrap() == b"older"));
+}
+
+#[test]
+fn a_new_project_leaves_a_folder_with_files_alone_by_whatever_path_it_is_named() {
+    let desk = Desk::new();
+    fs::create_dir(desk.path("songs")).unwrap();
+    fs::write(desk.path("songs/src"), "mine").unwrap();
+    assert!(
+        desk.consort(&["new", "other/../songs", "--lang", "rust"]).stderr.contains("isn't empty")
+    );
+    assert_eq!(fs::read(desk.path("songs/src")).unwrap(), b"mine");
 }
 
 fn with_a_long_sample() -> Desk {

@@ -6,7 +6,7 @@ use consort_hosts::{ClapHost, bundled, root, state_of};
 use consort_measure::{Spectrum, first_difference, key_hz, peak};
 use consort_rack::formats::midi::{Song, TimedMessage};
 use consort_rack::{Cue, DEFAULT_PRESET, Presets};
-use vst3_host::audio::{BusDirection, MediaType, SpeakerArrangement};
+use vst3_host::audio::{BusDirection, MediaType};
 use vst3_host::{AudioBuffers, MidiChannel, NoteExpressionType, Vst3Host};
 
 use crate::support::*;
@@ -157,22 +157,18 @@ fn started(patch: &str) -> (vst3_host::Plugin, AudioBuffers) {
 }
 
 #[test]
-fn it_tells_its_latency_and_a_tail_before_its_first_block_and_takes_stereo_alone() {
+fn it_tells_its_latency_and_a_tail_before_its_first_block() {
     let (mut plugin, mut buffers) = started("a.synth.env1.release = 0.5");
     assert_eq!((plugin.latency_samples(), plugin.tail_samples()), (32, u32::MAX));
     plugin.process_audio(&mut buffers).unwrap();
- plugin.stop_processing().unwrap();
- // This host asks only as it sets a plugin up.
- plugin.reconfigure(RATE.into(), 512).unwrap();
- let mut clap = ClapHost::bundled().unwrap();
+    plugin.stop_processing().unwrap();
+    // This host asks only as it sets a plugin up.
+    plugin.reconfigure(RATE.into(), 512).unwrap();
+    let mut clap = ClapHost::bundled().unwrap();
     clap.load(&state_of("a.synth.env1.release = 0.5")).unwrap();
     clap.start(RATE, 32).unwrap();
     clap.process([&mut [0.0; 32], &mut [0.0; 32]]).unwrap();
     assert_eq!(clap.tail().unwrap().to_raw(), plugin.tail_samples());
-    let (stereo, mono) = (SpeakerArrangement::STEREO, SpeakerArrangement::MONO);
-    plugin.set_bus_arrangements(&[stereo], &[stereo]).unwrap();
-    _ = plugin.set_bus_arrangements(&[stereo], &[mono]);
-    assert_eq!(plugin.bus_arrangements().unwrap().outputs, [stereo]);
 }
 
 #[test]

@@ -162,8 +162,8 @@ impl Player {
         let tail: PluginTail = self.processor.shared_plugin_handle().get_extension().unwrap();
         let TailLength::Finite(frames) = tail.get(&self.processor.plugin_handle()) else {
             // Wind never ends, but the next sound may be loaded before this is told of it.
- self.longest_tail_s = self.longest_tail_s.max(WIND_S);
- if self.playing_s < -WIND_S {
+            self.longest_tail_s = self.longest_tail_s.max(WIND_S);
+            if self.playing_s < -WIND_S {
                 self.begin_phrase();
             }
             return Ok(());

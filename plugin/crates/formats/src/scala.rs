@@ -43,7 +43,7 @@ impl<'a> Lines<'a> {
         // Much of the Scala archive dates from Macs that ended lines with a carriage return alone.
         let text = text.trim_start_matches('\u{FEFF}').trim_end_matches(END_OF_FILE);
         let lines =
-            text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).map(str::trim);
+            text.lines().flat_map(|line| line.trim_matches('\r').split('\r')).map(str::trim);
         Self(Box::new((1..).zip(lines).filter(|(_, line)| !line.starts_with('!'))))
     }
 
@@ -279,7 +279,12 @@ mod tests {
             .collect();
         let mixed =
             clean.replacen('\n', "\r", 1).replace("0\nx", "0\rx").replace("440\n", "440\r\n");
-        for text in [text_of(&wide).unwrap(), mixed, format!("{}\u{1A}", clean.trim_end())] {
+        for text in [
+            text_of(&wide).unwrap(),
+            mixed,
+            clean.replace('\n', "\n\r"),
+            format!("{}\u{1A}", clean.trim_end()),
+        ] {
             assert_eq!(KeyMap::parse(&text), Ok(KeyMap::parse(clean).unwrap()), "{text:?}");
         }
         assert_eq!(

@@ -157,6 +157,19 @@ fn an_mp3_frame_that_cannot_be_decoded_leaves_a_gap_and_the_rest_in_its_place() 
 }
 
 #[test]
+fn an_mp3_file_that_changes_its_format_is_refused() {
+    let studio = Studio::new(20_000);
+    let part = |channels| {
+        fs::read(studio.convert(&format!("-ac {channels} -write_xing 0 -id3v2_version 0"), "mp3"))
+            .unwrap()
+    };
+    let path = studio.0.path().join("joined.mp3");
+    fs::write(&path, [part(1), part(2)].concat()).unwrap();
+    let why = Decoder::open(&Source::file(path)).unwrap().read_all().unwrap_err();
+    assert!(why.to_string().contains("a packet can't be decoded at 0.4"), "{why}");
+}
+
+#[test]
 fn an_ogg_file_that_begins_in_mid_stream_has_its_own_length() {
     let studio = Studio::new(200_000);
     let late = decoded(&Source::file(studio.convert("-c:a libvorbis -output_ts_offset 60", "ogg")));

@@ -46,16 +46,13 @@ impl From<Refusal> for Error {
 /// A file without the ID3v1 and APE tags at its end, which symphonia takes for a part of the last packet.
 fn untagged(file: FilePart) -> io::Result<FilePart> {
     let last = |end: u64, bytes: u64| file.part(end.saturating_sub(bytes)..end).head(bytes);
-    let end =
-        file.len().saturating_sub(if last(file.len(), 128)?.starts_with(b"TAG") { 128 } else { 0 });
+    let is_ape = |end| last(end, 32).map(|footer| footer.starts_with(b"APETAGEX"));
+    let has_id3 = last(file.len(), 128)?.starts_with(b"TAG") && !is_ape(file.len())?;
+    let end = file.len().saturating_sub(if has_id3 { 128 } else { 0 });
     let footer = last(end, 32)?;
     let (size, has_header) =
         (Fields::little(&footer).u32(12), Fields::little(&footer).u32(20) >> 31);
-    let ape = if footer.starts_with(b"APETAGEX") {
-        u64::from(size) + 32 * u64::from(has_header)
-    } else {
-        0
-    };
+    let ape = if is_ape(end)? { u64::from(size) + 32 * u64::from(has_header) } else { 0 };
     Ok(file.part(0..end.saturating_sub(ape)))
 }
 
@@ -244,8 +241,9 @@ impl Packets {
                     sound.copy_to_vec_interleaved(&mut self.samples)
                 }
                 Err(Refusal::DecodeError(_)) if has_jumped => continue,
-                // Many real files have such a frame, and players leave a gap of 26 ms for it.
-                Err(Refusal::DecodeError(_)) if is_mp3 => {
+                // Many real files have such a frame, and players leave a gap of 26 ms for it. After
+                // a change of format, all the rest would be one.
+                Err(Refusal::DecodeError(why)) if is_mp3 && !why.contains("signal spec") => {
                     self.samples = vec![0.0; self.frames_of(&packet) as usize * info.channels]
                 }
                 _ => return Err(self.damage(info, "a packet can't be decoded")),
