@@ -218,3 +218,65 @@ impl IInfoListenerTrait for Guard {
         setChannelContextInfos(list: *mut IAttributeList);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ptr::{dangling_mut, null_mut};
+
+    use super::*;
+
+    fn bus(sides: &mut [*mut f32; 2]) -> AudioBusBuffers {
+        let __field0 = AudioBusBuffers__type0 { channelBuffers32: sides.as_mut_ptr() };
+        AudioBusBuffers { numChannels: 2, silenceFlags: 0, __field0 }
+    }
+
+    #[test]
+    fn it_takes_a_stereo_output_with_a_stereo_sidechain_or_none() {
+        let (guard, stereo, mono) = (Guard::default(), SpeakerArr::kStereo, SpeakerArr::kMono);
+        for (inputs, output, result) in [
+            (&[stereo][..], stereo, kResultOk),
+            (&[], stereo, kResultOk),
+            (&[mono], stereo, kResultFalse),
+            (&[stereo], mono, kResultFalse),
+        ] {
+            let (list, count) = (inputs.as_ptr().cast_mut(), inputs.len() as i32);
+            // SAFETY: each list is as long as its count.
+            let found = unsafe { guard.setBusArrangements(list, count, &mut { output }, 1) };
+            assert_eq!(found, result, "{inputs:?} and {output}");
+        }
+    }
+
+    #[test]
+    fn it_plays_with_a_sidechain_that_is_left_out_or_null_and_outlives_a_block_before_its_setup() {
+        let (guard, mut nowhere) = (Guard::default(), [null_mut(); 2]);
+        let play = |inputs: *mut AudioBusBuffers, count| {
+            let mut out = [[f32::NAN; 64]; 2];
+            let mut sides = out.each_mut().map(|side| side.as_mut_ptr());
+            // SAFETY: zeros are a block with nothing in it, and what is added outlives the call.
+            let result = unsafe {
+                let (numSamples, numInputs, outputs) = (64, count, &mut bus(&mut sides));
+                guard.process(&mut ProcessData {
+                    numSamples,
+                    numInputs,
+                    inputs,
+                    numOutputs: 1,
+                    outputs,
+                    ..std::mem::zeroed()
+                })
+            };
+            (result, out == [[0.0; 64]; 2])
+        };
+        assert_eq!(play(null_mut(), 0), (kInternalError, false));
+        // SAFETY: zeros are 32-bit samples in real time.
+        unsafe {
+            guard.setupProcessing(&mut ProcessSetup {
+                maxSamplesPerBlock: 64,
+                sampleRate: 48e3,
+                ..std::mem::zeroed()
+            });
+            guard.setActive(1);
+        }
+        assert_eq!(play(dangling_mut(), 0), (kResultOk, true));
+        assert_eq!(play(&mut bus(&mut nowhere), 1), (kResultOk, true));
+    }
+}

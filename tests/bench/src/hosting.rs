@@ -8,6 +8,7 @@ use consort_hosts::bundled;
 use consort_measure::scripts::example;
 use consort_rack::{DEFAULT_PRESET, Patch, Presets};
 
+use crate::bare_vst3::BareVst3;
 use crate::general_midi::BANK;
 use crate::interfaces::{INTERFACES, Instance, Interface, Load};
 use crate::samples::playing;
@@ -43,34 +44,41 @@ pub fn run_instances() -> Result<()> {
             .context("no plugin")?;
         Ok(entry)
     })?;
-    let binary = format!("Consort.vst3/Contents/{}-linux/Consort.so", std::env::consts::ARCH);
-    // SAFETY: so is this one.
-    let (_library, load_ms) =
-        timed_ms(|| Ok(unsafe { libloading::Library::new(bundled(&binary)) }?))?;
-    println!("Scanning the CLAP takes {scan_ms:.1} ms, and loading the VST3 {load_ms:.1} ms.\n");
+    let (bare, load_ms) = timed_ms(BareVst3::load)?;
+    println!("Scanning the CLAP takes {scan_ms:.1} ms, and the VST3 {load_ms:.1} ms.\n");
     println!(
         "| Each takes, to its first block | The first | The next 10 | The next 100 |\n|---|---|---|---|"
     );
-    // None is dropped, since the next would take over its memory.
-    let mut kept = Vec::new();
+    report_starts(&format!("Vst3 with no host, {DEFAULT_PRESET}"), || bare.start())?;
     for interface in INTERFACES {
         for (name, patch) in [("empty", &empty), (DEFAULT_PRESET, &piano)] {
-            print!("| {interface:?}, {name} |");
-            for count in [1, 10, 100] {
-                let before = resident_mib()?;
-                let (made, ms) = timed_ms(|| {
-                    (0..count).map(|_| sounding(interface, patch)).collect::<Result<Vec<_>>>()
-                })?;
-                print!(
-                    " {:.1} ms, {:.1} MiB |",
-                    ms / f64::from(count),
-                    (resident_mib()? - before) / f64::from(count)
-                );
-                kept.push(made);
-            }
-            println!();
+            report_starts(&format!("{interface:?}, {name}"), || sounding(interface, patch))?;
         }
     }
+    Ok(())
+}
+
+fn report_starts<T>(name: &str, start: impl Fn() -> Result<T>) -> Result<()> {
+    let mut kept = Vec::new();
+    print!("| {name} |");
+    for count in [1, 10, 100] {
+        let before = resident_mib()?;
+        let (made, ms) = timed_ms(|| (0..count).map(|_| start()).collect::<Result<Vec<_>>>())?;
+        print!(
+            " {:.1} ms, {:.1} MiB |",
+            ms / f64::from(count),
+            (resident_mib()? - before) / f64::from(count)
+        );
+        kept.push(made);
+    }
+    println!();
+    drop(kept);
+    // Otherwise the next row would take over this one's memory, and seem to need none.
+    // SAFETY: it only hands free pages back to the system.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0)
+    };
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Measures Consort against its peers, in one run. `cargo xtask bench [WORKLOAD]...` runs it.
 
 mod asleep;
+mod bare_vst3;
 mod editor;
 mod game;
 mod general_midi;
