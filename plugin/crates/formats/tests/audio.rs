@@ -166,7 +166,7 @@ fn an_mp3_file_that_changes_its_format_is_refused() {
     let path = studio.0.path().join("joined.mp3");
     fs::write(&path, [part(1), part(2)].concat()).unwrap();
     let why = Decoder::open(&Source::file(path)).unwrap().read_all().unwrap_err();
-    assert!(why.to_string().contains("a packet can't be decoded at 0.4"), "{why}");
+    assert!(why.to_string().contains("a packet can't be decoded at 0.50 s"), "{why}");
 }
 
 #[test]
