@@ -26,14 +26,17 @@ pub unsafe fn mended<T>(
         (block.numSamples, output) = (1, Some(unheard.each_mut().map(std::ptr::from_mut)));
     }
     let mut channels = [input, output];
-    let mut buses = channels.each_mut().map(|sides| {
-        let __field0 = AudioBusBuffers__type0 { channelBuffers32: sides.as_mut()?.as_mut_ptr() };
-        Some(AudioBusBuffers { numChannels: 2, silenceFlags: 0, __field0 })
-    });
+    let mut buses = channels.each_mut().map(|sides| sides.as_mut().map(bus));
     [(block.inputs, block.numInputs), (block.outputs, block.numOutputs)] = buses
         .each_mut()
         .map(|bus| bus.as_mut().map_or((null_mut(), 0), |bus| (std::ptr::from_mut(bus), 1)));
     play(&raw mut block)
+}
+
+/// A bus that points to a left and a right channel.
+pub fn bus(sides: &mut [*mut f32; 2]) -> AudioBusBuffers {
+    let __field0 = AudioBusBuffers__type0 { channelBuffers32: sides.as_mut_ptr() };
+    AudioBusBuffers { numChannels: 2, silenceFlags: 0, __field0 }
 }
 
 /// The left and the right channel of the first bus, if it has both.

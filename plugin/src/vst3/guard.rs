@@ -223,12 +223,8 @@ impl IInfoListenerTrait for Guard {
 mod tests {
     use std::ptr::{dangling_mut, null_mut};
 
+    use super::blocks::bus;
     use super::*;
-
-    fn bus(sides: &mut [*mut f32; 2]) -> AudioBusBuffers {
-        let __field0 = AudioBusBuffers__type0 { channelBuffers32: sides.as_mut_ptr() };
-        AudioBusBuffers { numChannels: 2, silenceFlags: 0, __field0 }
-    }
 
     #[test]
     fn it_takes_a_stereo_output_with_a_stereo_sidechain_or_none() {

@@ -5,7 +5,7 @@ use std::fs;
 
 use anyhow::Result;
 use consort_hosts::bundled;
-use consort_measure::fixtures::{Wav, sine};
+use consort_measure::fixtures::{Wav, midi_file, sine};
 use consort_rack::core::dsp::Random;
 
 use crate::processes::{race_processes, text};
@@ -27,9 +27,7 @@ fn song(seconds: usize) -> Vec<u8> {
         let key = 40 + random.below(50) as u8;
         [12, 0x90, key, 90, 36, 0x80, key, 0]
     };
-    let track: Vec<_> = (0..4 * seconds).flat_map(note).chain(*b"\0\xFF\x2F\0").collect();
-    [&b"MThd\0\0\0\x06\0\0\0\x01\0\x60MTrk"[..], &(track.len() as u32).to_be_bytes(), &track]
-        .concat()
+    midi_file(&(0..4 * seconds).flat_map(note).collect::<Vec<_>>())
 }
 
 pub fn run() -> Result<()> {

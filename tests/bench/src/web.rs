@@ -4,6 +4,7 @@ use std::process::Command;
 use std::{fs, str};
 
 use anyhow::{Result, ensure};
+use consort_measure::fixtures;
 use consort_rack::core::dsp::SimdLevel;
 use consort_rack::formats::midi::Song;
 
@@ -13,16 +14,14 @@ use crate::timing::{BLOCK, BLOCK_NS, RATE, ROUNDS, performing, plugin, preset, r
 const STRIKES: usize = 10;
 const SECONDS: usize = 2 * STRIKES;
 
-/// A tick is 1/192 s. Keys come up one before they are struck again.
+/// Keys come up one tick before they are struck again.
 fn midi_file() -> Vec<u8> {
     let all = |status, wait: &[u8]| {
         let keys = CHORD.iter().flat_map(|&key| [0, status, key, VELOCITY]);
         wait.iter().copied().chain(keys.skip(1)).collect::<Vec<_>>()
     };
     let strike = [all(0x90, &[1]), all(0x80, &[0x82, 0x7F])].concat();
-    let track = [&strike.repeat(STRIKES), &b"\0\xFF\x2F\0"[..]].concat();
-    [&b"MThd\0\0\0\x06\0\0\0\x01\0\x60MTrk"[..], &(track.len() as u32).to_be_bytes(), &track]
-        .concat()
+    fixtures::midi_file(&strike.repeat(STRIKES))
 }
 
 pub fn run() -> Result<()> {

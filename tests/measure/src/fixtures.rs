@@ -202,3 +202,10 @@ impl SoundFont {
         chunk(b"RIFF", &lists.concat())
     }
 }
+
+/// A MIDI file of one track with these events, in which a tick is 1/192 s.
+pub fn midi_file(events: &[u8]) -> Vec<u8> {
+    let track = [events, b"\0\xFF\x2F\0"].concat();
+    [&b"MThd\0\0\0\x06\0\0\0\x01\0\x60MTrk"[..], &(track.len() as u32).to_be_bytes(), &track]
+        .concat()
+}

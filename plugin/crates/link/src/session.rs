@@ -1,7 +1,7 @@
 //! One stay in a room: what a member sends, and whom it believes.
 //!
 //! A seal shows that a message was made with the room's key, but not when. So a sender is played only
-//! once it has repeated this session's random id and a recent time on its clock, and only from that
+//! once it has repeated this stay's random id and a recent time on its clock, and only from that
 //! message on.
 
 use std::time::Duration;
